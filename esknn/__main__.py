@@ -1,0 +1,3 @@
+from esknn.cli import main
+
+main(prog_name="esknn")

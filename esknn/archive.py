@@ -1,0 +1,232 @@
+"""The archive: all that the command line does, as a library."""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
+from operator import length_hint
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from esknn.articles import Article, in_batches
+from esknn.compute import map_ahead
+from esknn.corpus import Corpus
+from esknn.errors import EsknnError, ModelError
+from esknn.importing import Importer, IndexReport
+from esknn.methods import Batch, Method, method_named
+from esknn.methods.knn import Knn
+from esknn.models import Model, Models
+from esknn.progress import Progress
+from esknn.search import Neighbours, Queries
+from esknn.stores import Page, Store
+from esknn.stores.opening import open_store
+from esknn.suggestions import Suggestion, gather_evidence, suggest
+
+if TYPE_CHECKING:
+    from esknn.methods.training import Training
+
+log = logging.getLogger("esknn")
+
+DEFAULT_ARCHIVE = "esknn-archive"
+MAX_NEIGHBOURS = 1000
+
+Result = TypeVar("Result")
+
+
+def open(
+    archive: str | os.PathLike[str] = DEFAULT_ARCHIVE,
+    *,
+    models: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> "Archive":
+    """Open an archive in a folder or at an index URL. Nothing is created until `index` is called."""
+    return Archive(open_store(archive), models=models, progress=progress)
+
+
+class Archive:
+    """Labelled articles, and the models trained on them. Safe to use from many threads."""
+
+    def __init__(
+        self,
+        store: Store[Any],
+        *,
+        models: str | os.PathLike[str] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.store = store
+        self.progress = progress or Progress()
+        self._models_folder = Path(models).expanduser() if models else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def index(
+        self,
+        articles: Iterable[Article],
+        *,
+        analyzer: str | None = None,
+        replace: bool = False,
+        id_prefix: str = "",
+        confirmed: bool = False,
+    ) -> IndexReport:
+        """Add or update labelled articles.
+
+        A known id with unrelated text raises ConflictError, and categories that an editor confirmed stay,
+        unless `replace`. `confirmed` says that an editor has checked these categories.
+        """
+        with self.progress.task("Indexing") as advance:
+            return Importer(self.store, replace, confirmed, id_prefix).run(articles, analyzer, advance)
+
+    def delete(self, ids: str | Iterable[str]) -> list[str]:
+        """Remove articles, and return the ids of those that existed."""
+        self.store.identity()  # Raises if there is no archive, where writing would create one.
+        with self.store.writing():
+            return self.store.delete([ids] if isinstance(ids, str) else list(map(str, ids)))
+
+    def export(self) -> Iterator[Article]:
+        """Every article, with all that `index` needs to rebuild the archive."""
+        with self.progress.task("Exporting") as advance:
+            for batch in in_batches(self.store.articles()):
+                yield from batch
+                advance(len(batch))
+
+    def info(self) -> dict[str, Any]:
+        summary = self.store.summary()
+        models = self._models()
+        described: dict[str, Any] = {}
+        for name in models.names():
+            try:
+                model = models.load(name)
+                described[name] = model.describe() | {"changed_since": self.store.changes_since(model.mark)}
+            except ModelError as error:
+                described[name] = {"error": str(error)}
+        identity = asdict(self.store.identity())
+        return {
+            "articles": summary.articles,
+            "categories": len(summary.categories),
+            "location": self.store.location,
+            **{aspect: value for aspect, value in identity.items() if value is not None},
+            "default_method": self._default_method(),
+            "models": described,
+        }
+
+    def term_vectors(self) -> Corpus:
+        """The whole archive as one sparse matrix (`.vectors`), with ids and categories (`.catalog`)."""
+        return Corpus.concatenate([page.corpus for page in self._pages(with_texts=False)])
+
+    def train(self, methods: str | Sequence[str] = ("blend",)) -> dict[str, Model]:
+        """Tune each method on held-back articles, fit it on all, and save it."""
+        kinds = [
+            method_named(name) for name in dict.fromkeys([methods] if isinstance(methods, str) else methods)
+        ]
+        mark, models = self.store.mark(), self._models()
+        training = self._training(with_texts=any(kind.needs_texts for kind in kinds))
+        return {kind.name: models.save(kind.fit(training), len(training.corpus), mark) for kind in kinds}
+
+    def classify(
+        self,
+        articles: Iterable[Article] | Article | str,
+        *,
+        method: str | None = None,
+        k: int | None = None,
+        top: int = 10,
+        neighbours: int = 5,
+        precision: float | None = None,
+    ) -> Iterator[Suggestion]:
+        """One suggestion for each article, in order. A string is the body of one article.
+
+        With `precision`, those that can go through unseen at that precision have the status "accept".
+        """
+        _check_range("top", top, 1, math.inf)
+        _check_range("neighbours", neighbours, 0, MAX_NEIGHBOURS)
+        if precision is not None and not 0 < precision < 1:
+            raise EsknnError(f"precision must lie between 0 and 1, such as 0.95, not {precision}.")
+        chosen = self.method(method or ("knn" if k else None), k)
+        accept_from = math.inf if precision is None else chosen.confidence_for(precision)
+
+        def work(batch: Batch) -> list[Suggestion]:
+            if max(chosen.k, neighbours):
+                batch.neighbours(max(chosen.k, neighbours))  # One search serves both votes and evidence.
+            evidence = gather_evidence(batch, neighbours, self.store.titles)
+            return list(suggest(batch, chosen.name, chosen.rank(batch, top), top, evidence, accept_from))
+
+        if isinstance(articles, str | Article):
+            articles = [Article(body=articles) if isinstance(articles, str) else articles]
+        batches = self.map_batches("Classifying", work, articles)
+        return (suggestion for suggestions in batches for suggestion in suggestions)
+
+    def method(self, name: str | None = None, k: int | None = None) -> Method:
+        """A method that is ready to rank: by default the best one trained. `k` overrides that of knn."""
+        name, models = name or self._default_method(), self._models()
+        if k is not None:
+            _check_range("k", k, 1, MAX_NEIGHBOURS)
+            if name != Knn.name:
+                raise ModelError(f"k belongs to the method knn, not to {name}.")
+        if name == Knn.name and (k or name not in models.names()):
+            knn = Knn(k) if k else Knn()
+            log.info("Using knn with k = %d%s.", knn.k, "" if k else ", untrained")
+            return knn
+        model = models.load(name)
+        log.info(
+            "Using %s, trained %s on %s articles (%s).",
+            name,
+            model.trained,
+            f"{model.articles:,}",
+            model.path,
+        )
+        return model.method
+
+    def map_batches(
+        self,
+        description: str,
+        work: Callable[[Batch], Result],
+        articles: Iterable[Article],
+        find: Callable[[Queries, int], Neighbours] | None = None,
+    ) -> Iterator[Result]:
+        """Analyse articles in batches and do some work on each, on every core and in order."""
+        live = self.store.summary().categories
+
+        def analyse_and_work(some: list[Article]) -> tuple[int, Result]:
+            queries = Queries(some, self.store.analyse(some))
+            return len(some), work(Batch(queries, live, find or self.store.neighbours))
+
+        batches = in_batches(articles, most=self.store.queries_per_batch, characters=100_000)
+        with self.progress.task(description) as advance:
+            for count, result in map_ahead(analyse_and_work, batches):
+                yield result
+                advance(count, length_hint(articles))
+
+    def _models(self) -> Models:
+        return Models(self._models_folder or self.store.models_folder(), self.store.identity())
+
+    def _default_method(self) -> str:
+        trained = self._models().names()
+        return next((name for name in ("blend", "linear") if name in trained), Knn.name)
+
+    def _pages(self, *, with_texts: bool) -> Iterator[Page]:
+        with self.progress.task("Reading term vectors", self.store.summary().articles) as advance:
+            for page in self.store.scan(with_texts=with_texts):
+                yield page
+                advance(len(page.corpus))
+
+    def _training(self, *, with_texts: bool) -> "Training":
+        from esknn.methods.training import Training
+
+        training = Training.gather(self._pages(with_texts=with_texts), self.progress)
+        if not len(training.corpus):
+            raise ModelError(f"{self.store.location} has no labelled article to train on.")
+        return training
+
+
+def _check_range(name: str, value: int, least: int, most: float) -> None:
+    if not least <= value <= most:
+        raise EsknnError(
+            f"{name} must be at least {least}{f' and at most {most}' if most < math.inf else ''}."
+        )

@@ -1,0 +1,168 @@
+"""The article, and the cleaning that every one goes through wherever it comes from."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from esknn.errors import InputError
+
+# Elasticsearch's limit, applied everywhere so that any archive can move to it.
+MAX_ID_BYTES = 512
+
+_YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})(?:\s*[-/.月]\s*(\d{1,2})日?|月)?(?:\s*\(.\))?(.*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmation:
+    """When an editor confirmed an article's categories, and what they were before."""
+
+    at: str
+    previous: tuple[str, ...] = ()
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        return cls(str(record["at"]), tuple(map(str, record.get("previous") or ())))
+
+
+@dataclass(slots=True, init=False)
+class Article:
+    """A text and its categories. Without an id it gets one derived from its text, date and categories."""
+
+    id: str
+    title: str
+    body: str
+    categories: tuple[str, ...]
+    date: str | None
+    confirmed: Confirmation | None
+    suggested: bool
+    """Whether the categories came from `classify`, and so may not vote until an editor confirms them."""
+
+    def __init__(
+        self,
+        id: str | int | None = None,
+        title: str | None = None,
+        body: str | None = None,
+        categories: Sequence[str] | str | None = None,
+        date: str | datetime.date | None = None,
+        confirmed: Confirmation | None = None,
+        suggested: bool = False,
+    ) -> None:
+        self.title = title if type(title) is str else _text("title", title)
+        self.body = body if type(body) is str else _text("body", body)
+        listed = tuple(categories) if isinstance(categories, list | tuple | set) else (categories,)
+        try:
+            self.categories = _clean_categories(listed)
+            self.date = _clean_date(date)
+        except TypeError:
+            raise InputError("categories must be a list of names, and the date a single value") from None
+        self.id = (id if type(id) is str else _name("the id", id)).strip() or self._derived_id()
+        if len(self.id) * 4 > MAX_ID_BYTES and len(self.id.encode()) > MAX_ID_BYTES:
+            raise InputError(f"the id {self.id[:30]}… is longer than {MAX_ID_BYTES} bytes")
+        self.confirmed = confirmed
+        self.suggested = suggested
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.body}"
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.body.strip() or self.title.strip())
+
+    @property
+    def fingerprint(self) -> int:
+        """A 64-bit hash of the text."""
+        return xxh3_64_intdigest(self.text.encode())
+
+    def to_record(self) -> dict[str, Any]:
+        """The article as `export` writes it and `index` reads it."""
+        record: dict[str, Any] = {
+            "id": self.id,
+            "title": self.title,
+            "body": self.body,
+            "categories": list(self.categories),
+        }
+        if self.date:
+            record["date"] = self.date
+        if self.confirmed:
+            record["confirmed"] = {"at": self.confirmed.at, "previous": list(self.confirmed.previous)}
+        return record
+
+    def _derived_id(self) -> str:
+        parts = (self.title, self.body, self.date or "", *sorted(self.categories))
+        return xxh3_128_hexdigest("\0".join(parts).encode())[:20]
+
+
+def in_batches(
+    articles: Iterable[Article], *, most: int = 4096, characters: int = 300_000
+) -> Iterator[list[Article]]:
+    """Group articles, bounding each batch by their number and by their length."""
+    batch: list[Article] = []
+    length = 0
+    for article in articles:
+        batch.append(article)
+        length += len(article.body)
+        if length >= characters or len(batch) >= most:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
+
+
+@lru_cache(maxsize=65536)
+def day_number(date: str | None) -> int:
+    """Days since the year 1, or 0 for no date."""
+    return datetime.date.fromisoformat(date[:10]).toordinal() if date else 0
+
+
+def _text(field: str, value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, list | tuple):
+        return "\n".join(_name(f"the {field}", paragraph) for paragraph in value)
+    return _name(f"the {field}", value)
+
+
+def _name(what: str, value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        # Spreadsheets and data frames turn 12 into 12.0.
+        return str(int(value))
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"{what} must be text, not {str(value)[:40]}")
+    return str(value)
+
+
+@lru_cache(maxsize=65536)
+def _clean_categories(categories: tuple[object, ...]) -> tuple[str, ...]:
+    names = (unicodedata.normalize("NFC", _name("a category", name)).strip() for name in categories)
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+@lru_cache(maxsize=65536)
+def _clean_date(date: object) -> str | None:
+    """ISO 8601, with the time if one was given. Only dates that start with the year are unambiguous."""
+    if isinstance(date, datetime.date):
+        return date.isoformat()
+    text = unicodedata.normalize("NFKC", _name("the date", date)).strip()
+    if not text:
+        return None
+    if parts := _YEAR_FIRST.fullmatch(text):
+        year, month, day, time = parts.groups()
+        time = re.sub(r"^\s+(\d):", r" 0\1:", time)
+        text = f"{year}-{month:0>2}-{day or 1:0>2}{time}"
+    try:
+        if len(text) <= len("2026-01-31"):
+            return datetime.date.fromisoformat(text).isoformat()
+        if text.isdigit():
+            raise ValueError("a timestamp could be read as a date by accident")
+        return datetime.datetime.fromisoformat(text).isoformat()
+    except ValueError:
+        raise InputError(f"the date {date!r} is not year, month and day, such as 2026-01-31") from None

@@ -1,0 +1,94 @@
+"""Suggestions as a table, as JSON Lines or as CSV."""
+
+import codecs
+import csv
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, BinaryIO
+
+from esknn.cli.terminal import printable, show, table, write_lines
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from esknn import Suggestion
+
+_CSV_COLUMNS = (
+    "id",
+    "method",
+    "status",
+    "categories",
+    "ranking",
+    "neighbours",
+    "reason",
+    "link",
+    "date",
+    "title",
+    "body",
+)
+_STATUS_STYLES = {"accept": "green", "review": "yellow", "abstain": "red"}
+
+
+def write_jsonl(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
+    write_lines(stream, (suggestion.to_record() for suggestion in suggestions))
+
+
+def write_csv(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
+    """A list takes one line of its cell for each item. Excel needs the byte order mark to see UTF-8."""
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
+    writer.writerow(_CSV_COLUMNS)
+    for suggestion in suggestions:
+        cells = suggestion.to_record() | {
+            "categories": "\n".join(suggestion.categories),
+            "ranking": "\n".join(f"{category} {score}" for category, score in suggestion.ranking),
+            "neighbours": "\n".join(
+                f"{neighbour.id} {neighbour.title}".strip() for neighbour in suggestion.neighbours
+            ),
+        }
+        writer.writerow(_as_text(cells.get(column, "")) for column in _CSV_COLUMNS)
+
+
+def write_table(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
+    show(stream, map(_draw, suggestions))
+
+
+WRITERS = {"table": write_table, "jsonl": write_jsonl, "csv": write_csv}
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running the cell as a formula."""
+    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@＝＋－＠") else cell
+
+
+def _draw(suggestion: "Suggestion") -> "RenderableType":
+    from rich.console import Group
+    from rich.text import Text
+
+    article = suggestion.article
+    heading = Text.assemble(
+        (_line(article.title or article.body, 50), "bold"), (f"  {_line(article.id)}", "dim")
+    )
+    verdict = Text.assemble(
+        "  ", (suggestion.status, _STATUS_STYLES[suggestion.status]), "  ", suggestion.reason or ""
+    )
+    for category, score in suggestion.ranking:
+        verdict.append(
+            f"{_line(category)} {score:.2f}  ", "bold cyan" if category in suggestion.categories else "dim"
+        )
+    if suggestion.categories:
+        heading.append(f"  → {_line('、'.join(suggestion.categories))}", "bold cyan")
+    if suggestion.link:
+        verdict.append(f"\n  {suggestion.link}", "dim")
+    precedents = table("score", "neighbour", "categories", "shared words")
+    for neighbour in suggestion.neighbours:
+        precedents.add_row(
+            f"{neighbour.score:.1f}",
+            Text.assemble((_line(neighbour.id), "dim"), " ", _line(neighbour.title, 30)),
+            _line("、".join(neighbour.categories)),
+            _line(" ".join(neighbour.terms)),
+        )
+    return Group(heading, verdict, precedents if suggestion.neighbours else "")
+
+
+def _line(text: str, most: int = 200) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"

@@ -1,0 +1,60 @@
+"""`esknn index`"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from esknn.cli.archive_options import with_archive
+from esknn.cli.input_options import with_inputs
+from esknn.cli.terminal import say
+
+if TYPE_CHECKING:
+    from esknn import Archive, IndexReport
+    from esknn.inputs import Inputs
+
+_IDS_SHOWN = 10
+
+
+@click.command()
+@with_inputs(required=True)
+@click.option(
+    "--analyzer",
+    metavar="NAME",
+    help="For a new archive: extended (the default), nouns, bigram or whitespace. "
+    "On Elasticsearch also server:kuromoji, server:sudachi or server:cjk.",
+)
+@click.option(
+    "--replace", is_flag=True, help="Overwrite unrelated texts and editors' categories under known ids."
+)
+@click.option(
+    "--id-prefix", default="", help="Put this before every id, such as 2026- for one year's export."
+)
+@click.option(
+    "--confirmed", is_flag=True, help="An editor has checked these categories, even if classify wrote them."
+)
+@with_archive
+def index(archive: "Archive", articles: "Inputs", **options: Any) -> None:
+    """Add or update labelled articles.
+
+    INPUT is a JSON Lines file, plain or gzipped, - for standard input, or an index URL.
+    """
+    report = archive.index(articles, **options)
+    announce(report)
+    if report.skipped and not (report.added or report.updated or report.unchanged):
+        raise click.ClickException(
+            "No article has both text and categories. Do the fields need naming with --fields?"
+        )
+
+
+def announce(report: "IndexReport") -> None:
+    reasons = {
+        "unchanged": report.unchanged,
+        "with no category": report.unlabelled,
+        "with no text": report.blank,
+    }
+    why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
+    why = f" ({why})" if why else ""
+    say(f"Added {report.added:,}, updated {report.updated:,}, skipped {report.skipped:,}{why}.")
+    if report.kept:
+        ids = ", ".join(report.kept[:_IDS_SHOWN]) + (", …" if len(report.kept) > _IDS_SHOWN else "")
+        say(f"Conflict: kept editors' categories of {len(report.kept):,} ({ids}). --replace overwrites them.")

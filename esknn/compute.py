@@ -1,0 +1,99 @@
+"""Compiled loops, and the threads that run them on every core."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice, pairwise
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Keys: TypeAlias = NDArray[np.uint64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORKER = "esknn-worker"
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop. It releases the GIL, so plain threads run it in parallel."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel that may reorder floating-point sums, which lets them vectorise."""
+    compiler = numba.njit(
+        cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+    )
+    return cast(Function, compiler(function))
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or NUMBA_NUM_THREADS."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on every core, in order, reading only a few items ahead so that memory stays flat."""
+    remaining = iter(items)
+    first = list(islice(remaining, 2))
+    if len(first) < 2 or threading.current_thread().name.startswith(_WORKER):
+        # One item needs no thread, and a worker's fellows already keep the other cores busy.
+        yield from map(function, chain(first, remaining))
+        return
+    items, threads = chain(first, remaining), thread_count()
+    del first
+    pool = ThreadPoolExecutor(threads, _WORKER)
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_ranges(function: Callable[[int, int], Result], count: int, *, at_least: int = 1) -> list[Result]:
+    """Call `function(start, stop)` on one share of `range(count)` a core, each of `at_least` items."""
+    shares = min(thread_count(), count // at_least)
+    if shares <= 1:
+        return [function(0, count)]
+    bounds = [count * share // shares for share in range(shares + 1)]
+    return list(map_ahead(lambda span: function(*span), pairwise(bounds)))
+
+
+def offsets_of(sizes: Iterable[int] | Integers) -> Integers:
+    """Where each of a series of packed items starts, and where the last one ends."""
+    counted = sizes if isinstance(sizes, np.ndarray) else np.fromiter(sizes, np.int64)
+    offsets = np.zeros(len(counted) + 1, np.int64)
+    np.cumsum(counted, out=offsets[1:])
+    return offsets
+
+
+@kernel
+def gather(offsets: Integers, rows: Integers) -> tuple[Integers, Integers]:
+    """For some rows of a packed array: their new offsets, and the old position of each of their items."""
+    gathered = np.zeros(len(rows) + 1, np.int64)
+    for index, row in enumerate(rows):
+        gathered[index + 1] = gathered[index] + offsets[row + 1] - offsets[row]
+    positions = np.empty(gathered[-1], np.int64)
+    for index, row in enumerate(rows):
+        for step in range(gathered[index + 1] - gathered[index]):
+            positions[gathered[index] + step] = offsets[row] + step
+    return gathered, positions
+
+
+def join_offsets(parts: Iterable[Integers]) -> Integers:
+    """The offsets of packed arrays laid end to end."""
+    return offsets_of(np.concatenate([np.zeros(0, np.int64), *map(np.diff, parts)]))

@@ -1,0 +1,67 @@
+"""From a record with someone else's field names to an article."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from esknn.articles import Article, Confirmation
+from esknn.errors import InputError
+
+FIELDS = ("id", "title", "body", "categories", "date")
+
+
+def field_names(renamed: Mapping[str, str] | None) -> dict[str, str]:
+    """The source's name for each of FIELDS."""
+    if unknown := [name for name in renamed or () if name not in FIELDS]:
+        raise InputError(f"An article has no field {unknown[0]!r}. Its fields are {', '.join(FIELDS)}.")
+    return {name: (renamed or {}).get(name, name) for name in FIELDS}
+
+
+def to_article(record: Mapping[str, Any], renamed: Mapping[str, str] | None = None) -> Article:
+    fields = (
+        {name: value_at(record, path) for name, path in field_names(renamed).items()} if renamed else record
+    )
+    confirmed = record.get("confirmed")
+    return Article(
+        fields.get("id"),
+        fields.get("title"),
+        fields.get("body"),
+        fields.get("categories"),
+        fields.get("date"),
+        Confirmation.from_record(confirmed) if isinstance(confirmed, dict) and "at" in confirmed else None,
+        is_suggestion(record),
+    )
+
+
+def is_suggestion(record: Mapping[str, Any]) -> bool:
+    """Whether `classify` wrote the record, even if some of its keys have been removed since."""
+    if "method" not in record and "ranking" not in record and "neighbours" not in record:
+        return False
+    ranking = record.get("ranking")
+    return (
+        record.get("status") in ("review", "accept", "abstain")
+        or record.get("method") in ("knn", "me", "nb", "blend", "linear")
+        or (
+            isinstance(ranking, list)
+            and any(isinstance(entry, dict) and "category" in entry for entry in ranking)
+        )
+    )
+
+
+def value_at(record: Any, path: str) -> Any:
+    """The value at a dotted path, as Elasticsearch reads one: keys may hold dots, and lists are flattened."""
+    if isinstance(record, list):
+        found = [value_at(item, path) for item in record]
+        return [
+            item
+            for value in found
+            for item in (value if isinstance(value, list) else [value])
+            if item is not None
+        ]
+    if not isinstance(record, dict):
+        return None
+    if path in record:
+        return record[path]
+    for key, inner in record.items():
+        if path.startswith(f"{key}.") and (value := value_at(inner, path[len(key) + 1 :])) is not None:
+            return value
+    return None

@@ -1,0 +1,232 @@
+"""The inner loops of search.
+
+A whole article as a query touches too many postings for skipping to pay. So every article of a segment gets
+a cheap 16-bit upper bound, and only those whose bound reaches the k-th best score so far are scored exactly.
+Indices are unsigned wherever speed matters, which spares numba its check for negative ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from esknn.compute import Flags, Floats, Integers, Keys, kernel
+from esknn.search.bm25 import SCORE_DECIMALS, similarity
+from esknn.search.postings import IMPACT_SCALE, RUN, Postings
+
+_MAX_BOUND = 65535
+
+
+class Forward(NamedTuple):
+    """A segment's term vectors, for exact scoring."""
+
+    offsets: Integers
+    columns: Integers
+    counts: Floats
+    lengths: Floats
+    alive: Flags
+
+
+class Identities(NamedTuple):
+    """Ids as `Strings` packs them, and text fingerprints."""
+
+    data: Integers
+    offsets: Integers
+    fingerprints: Keys
+
+
+class Search(NamedTuple):
+    """What stays the same from one segment to the next."""
+
+    offsets: Integers
+    columns: Integers
+    weights: Floats
+    average_length: float
+    asking: Identities
+    archived: Identities
+    rows: Integers
+    """`[query, rank]`: the best so far, or -1."""
+    scores: Floats
+
+
+@kernel
+def scan_segment(
+    search: Search,
+    start: int,
+    stop: int,
+    postings: Postings,
+    forward: Forward,
+    local_columns: Integers,
+    first_row: int,
+    drift: float,
+) -> None:
+    """Merge a segment's articles into the best of queries `start` to `stop`.
+
+    `drift` is how many times an impact may have grown since the postings were made.
+    """
+    bounds = np.empty(postings.dense.shape[1], np.uint16)
+    peaks = np.empty(len(bounds) // RUN, np.uint16)
+    weights = np.zeros(len(postings.frequencies))
+    terms = np.empty(len(local_columns), np.uint32)
+    for query in range(start, stop):
+        count, total = 0, 0.0
+        for column in search.columns[search.offsets[query] : search.offsets[query + 1]]:
+            term = local_columns[column]
+            if term >= 0 and search.weights[column] > 0:
+                terms[count], weights[term] = term, search.weights[column]
+                total += search.weights[column]
+                count += 1
+        if count == 0:
+            continue
+        # Rounding up costs each term two units at most. A scale of 0 sends every article to exact scoring.
+        scale = max(_MAX_BOUND - 2 * count, 0) / total
+        slack = _add_impacts(bounds, postings, terms[:count], weights, scale) if scale else _MAX_BOUND
+        _find_peaks(bounds, peaks)
+        units = scale * IMPACT_SCALE / 256 / drift
+        k = search.rows.shape[1]
+        if search.rows[query, k - 1] < 0 and k <= len(peaks):
+            # With no threshold yet, the most promising articles go first and set one.
+            least = _kth_largest(peaks, k)
+            _rescore(
+                search, query, forward, first_row, weights, bounds, peaks, units, slack, least, _MAX_BOUND
+            )
+            _rescore(search, query, forward, first_row, weights, bounds, peaks, units, slack, 0, least - 1)
+        else:
+            _rescore(search, query, forward, first_row, weights, bounds, peaks, units, slack, 0, _MAX_BOUND)
+        for term in terms[:count]:
+            weights[term] = 0
+
+
+@kernel
+def _add_impacts(bounds: Integers, postings: Postings, terms: Integers, weights: Floats, scale: float) -> int:
+    """Fill `bounds`, and return by how much they may fall short, because dense terms round down."""
+    bounds[:] = 0
+    dense = postings.dense
+    rows, factors = np.zeros(len(terms) + 3, np.uint32), np.zeros(len(terms) + 3, np.uint16)
+    count = 0
+    for term in terms:
+        if postings.dense_rows[term] >= 0:
+            rows[count], factors[count] = postings.dense_rows[term], int(weights[term] * scale) + 1
+            count += 1
+    for at in range(0, count, 4):
+        four = (dense[rows[at]], dense[rows[at + 1]], dense[rows[at + 2]], dense[rows[at + 3]])
+        _add_columns(bounds, four, (factors[at], factors[at + 1], factors[at + 2], factors[at + 3]))
+    for term in terms:
+        factor = np.uint32(int(weights[term] * scale) + 1)
+        _add_list(
+            bounds, postings.rows, postings.impacts, postings.starts[term], postings.starts[term + 1], factor
+        )
+    return count
+
+
+@kernel
+def _scaled(impact: np.uint8, factor: np.uint16) -> np.uint16:
+    """impact · factor / 256, spelled so that it compiles to one multiply-high instruction."""
+    return np.uint16(np.uint32(np.uint32(np.uint16(impact << 8)) * np.uint32(factor)) >> np.uint32(16))
+
+
+@kernel
+def _add_columns(bounds: Integers, columns: tuple[Integers, ...], factors: tuple[np.uint16, ...]) -> None:
+    first, second, third, fourth = columns
+    for row in range(len(bounds)):
+        bounds[row] += (
+            _scaled(first[row], factors[0])
+            + _scaled(second[row], factors[1])
+            + _scaled(third[row], factors[2])
+            + _scaled(fourth[row], factors[3])
+        )
+
+
+@kernel
+def _add_list(
+    bounds: Integers, rows: Integers, impacts: Integers, start: int, stop: int, factor: np.uint32
+) -> None:
+    for entry in range(np.uint64(start), np.uint64(stop)):
+        bounds[rows[entry]] += (impacts[entry] * factor >> np.uint32(8)) + np.uint32(1)
+
+
+@kernel
+def _find_peaks(bounds: Integers, peaks: Integers) -> None:
+    for run in range(len(peaks)):
+        peak = np.uint16(0)
+        for step in range(RUN):
+            peak = max(peak, bounds[np.uint64(run * RUN + step)])
+        peaks[run] = peak
+
+
+@kernel
+def _kth_largest(values: Integers, k: int) -> int:
+    found = 0
+    for bit in range(15, -1, -1):
+        reaching = 0
+        for value in values:
+            reaching += value >= found | 1 << bit
+        if reaching >= k:
+            found |= 1 << bit
+    return found
+
+
+@kernel
+def _rescore(
+    search: Search,
+    query: int,
+    forward: Forward,
+    first_row: int,
+    weights: Floats,
+    bounds: Integers,
+    peaks: Integers,
+    units: float,
+    slack: int,
+    least: int,
+    most: int,
+) -> None:
+    """Score the articles with a bound from `least` to `most` that could still be among the best."""
+    scores = search.scores[query]
+    limit = max(least, _bound_needed(scores[-1], units, slack))
+    for run in range(len(peaks)):
+        if peaks[run] < limit:
+            continue
+        for row in range(np.uint64(run * RUN), np.uint64(min((run + 1) * RUN, len(forward.alive)))):
+            if limit <= bounds[row] <= most and forward.alive[row]:
+                entries = slice(forward.offsets[row], forward.offsets[row + np.uint64(1)])
+                length = forward.lengths[row] / search.average_length
+                score = similarity(forward.columns[entries], forward.counts[entries], length, weights)
+                if score > 0 and score >= scores[-1]:
+                    offer(search, query, first_row + int(np.int64(row)), score)
+                    limit = max(least, _bound_needed(scores[-1], units, slack))
+
+
+@kernel
+def _bound_needed(score: float, units: float, slack: int) -> int:
+    # With no slack, a bound of 0 means that no term is shared.
+    return max(int((score - 10.0**-SCORE_DECIMALS) * units), 1) - slack
+
+
+@kernel
+def offer(search: Search, query: int, row: int, score: float) -> None:
+    """Put an article in its place among a query's best. Ties break by id, and no article finds itself."""
+    asking, archived = search.asking, search.archived
+    if (
+        archived.fingerprints[row] == asking.fingerprints[query]
+        and _compare(archived, row, asking, query) == 0
+    ):
+        return
+    rows, scores = search.rows[query], search.scores[query]
+    rank = len(rows)
+    while rank > 0 and scores[rank - 1] <= score:
+        if scores[rank - 1] == score and _compare(archived, rows[rank - 1], archived, row) < 0:
+            break
+        if rank < len(rows):
+            rows[rank], scores[rank] = rows[rank - 1], scores[rank - 1]
+        rank -= 1
+    if rank < len(rows):
+        rows[rank], scores[rank] = row, score
+
+
+@kernel
+def _compare(these: Identities, this: int, those: Identities, that: int) -> int:
+    this_start, that_start = these.offsets[this], those.offsets[that]
+    this_size, that_size = these.offsets[this + 1] - this_start, those.offsets[that + 1] - that_start
+    for step in range(min(this_size, that_size)):
+        if these.data[this_start + step] != those.data[that_start + step]:
+            return int(np.int64(these.data[this_start + step]) - np.int64(those.data[that_start + step]))
+    return int(this_size - that_size)

@@ -1,0 +1,107 @@
+"""Exact top-k search over a term matrix that is held in segments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from esknn.compute import Flags, Floats, Integers, map_ahead, map_ranges, offsets_of
+from esknn.corpus import Catalog, Corpus, TermVectors
+from esknn.corpus.vectors import find_keys
+from esknn.search.bm25 import idf
+from esknn.search.neighbours import Neighbours, start_search
+from esknn.search.postings import SEGMENT_SIZE, Postings, invert
+from esknn.search.scan import Forward, scan_segment
+
+# Fewer queries than this are done before another thread has started.
+_QUERIES_PER_THREAD = 4
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Up to SEGMENT_SIZE articles in both directions: by article and by term."""
+
+    vectors: TermVectors
+    lengths: Floats
+    postings: Postings
+    average_length: float
+    """The avdl that the postings were made for."""
+
+
+class Searcher:
+    """Finds neighbours among the articles that are `alive`. Only those count in N, n and avdl."""
+
+    def __init__(self, catalog: Catalog, segments: Sequence[Segment], alive: Flags) -> None:
+        self.catalog = catalog
+        self._segments = segments
+        self._first_rows = offsets_of(len(segment.vectors) for segment in segments)
+        self._alive = np.split(alive, self._first_rows[1:])[:-1]
+        self._articles = int(alive.sum())
+        pairs = list(zip(segments, self._alive, strict=True))
+        total_length = sum(float(segment.lengths[living].sum()) for segment, living in pairs)
+        self._average_length = average_length(total_length, self._articles)
+        self._frequencies = [_live_frequencies(segment, living) for segment, living in pairs]
+
+    @classmethod
+    def over(cls, corpus: Corpus, alive: Flags | None = None) -> Self:
+        """Invert a corpus in memory."""
+        alive = np.ones(len(corpus), np.bool_) if alive is None else alive
+        lengths = corpus.vectors.lengths()
+        average = average_length(float(lengths[alive].sum()), int(alive.sum()))
+
+        def segment_at(start: int) -> Segment:
+            stop = start + SEGMENT_SIZE
+            vectors, own_lengths = corpus.vectors.span(start, stop), lengths[start:stop]
+            return Segment(vectors, own_lengths, invert(vectors, own_lengths, average), average)
+
+        return cls(corpus.catalog, list(map_ahead(segment_at, range(0, len(corpus), SEGMENT_SIZE))), alive)
+
+    def among(self, alive: Flags) -> "Searcher":
+        """A searcher of other articles from the same segments."""
+        return Searcher(self.catalog, self._segments, alive)
+
+    def search(self, queries: Corpus, k: int) -> Neighbours:
+        keys = queries.vectors.keys
+        local_columns = [find_keys(segment.vectors.keys, keys) for segment in self._segments]
+        frequencies = np.zeros(len(keys), np.int64)
+        for columns, counted in zip(local_columns, self._frequencies, strict=True):
+            frequencies[columns >= 0] += counted[columns[columns >= 0]]
+        weights = idf(frequencies, self._articles)
+        search = start_search(queries, self.catalog, weights, self._average_length, k)
+
+        def scan(start: int, stop: int) -> None:
+            # All queries pass over one segment while it is in the cache. The newest go first, because
+            # they tend to be the most alike and so raise the threshold early.
+            for index, segment in reversed(list(enumerate(self._segments))):
+                vectors = segment.vectors
+                forward = Forward(
+                    vectors.offsets, vectors.columns, vectors.counts, segment.lengths, self._alive[index]
+                )
+                drift = max(self._average_length / segment.average_length, 1.0)
+                first_row = int(self._first_rows[index])
+                scan_segment(
+                    search, start, stop, segment.postings, forward, local_columns[index], first_row, drift
+                )
+
+        map_ranges(scan, len(queries), at_least=_QUERIES_PER_THREAD)
+        return Neighbours(search.rows, search.scores, self, weights, self._average_length)
+
+    def vectors_of(self, rows: Integers) -> TermVectors:
+        owners = np.searchsorted(self._first_rows, rows, side="right") - 1
+        parts = [
+            self._segments[owner].vectors.take(rows[owners == owner] - self._first_rows[owner]).trimmed()
+            for owner in np.unique(owners).tolist()
+        ]
+        return TermVectors.concatenate(parts).take(np.argsort(np.argsort(owners, kind="stable")))
+
+
+def average_length(total_length: float, articles: int) -> float:
+    """avdl. Where there is no term to search, any positive value serves."""
+    return total_length / articles if total_length else 1.0
+
+
+def _live_frequencies(segment: Segment, alive: Flags) -> Integers:
+    if alive.all():
+        return segment.postings.frequencies
+    return segment.postings.frequencies - segment.vectors.take(np.flatnonzero(~alive)).frequencies()
