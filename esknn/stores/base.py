@@ -134,8 +134,9 @@ def choose_analyzer(location: str, existing: Identity | None, wanted: str | None
     if (installed := analyzer.dictionary_version()) != existing.dictionary:
         raise StoreError(
             f"{location} was analysed with Sudachi dictionary {existing.dictionary}, but {installed} is "
-            f"installed, which would give other words. "
-            f"Run `pip install sudachidict-core=={existing.dictionary}`, or export the archive and index it anew."
+            "installed, which would give other words. "
+            f"Run `pip install sudachidict-core=={existing.dictionary}`, "
+            "or export the archive and index it anew."
         )
     return analyzer
 
