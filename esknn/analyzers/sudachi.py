@@ -15,7 +15,9 @@ from esknn.compute import Flags, Integers
 from esknn.corpus.terms import from_points, to_points
 
 # Sudachi takes 49,149 bytes at most, and a character has up to four.
-_PIECE_LENGTH = 12_000
+_MAX_PIECE = 12_000
+# Short texts are joined up to this length, where the lattice still fits the cache.
+_BEST_PIECE = 1_500
 _HIRAGANA_WORD = re.compile(r"(?<![^ \n])[ぁ-ゟ][ぁ-ゟー]*(?![^ \n])")
 
 _local = threading.local()
@@ -80,8 +82,8 @@ def _pieces(lines: str) -> Iterator[tuple[str, bool]]:
     """Runs of whole lines that Sudachi can take, and whether one had to be cut out of a longer line."""
     start = 0
     while start < len(lines):
-        limit = start + _PIECE_LENGTH
-        stop = lines.rfind("\n", start, limit) + 1
+        limit = start + _MAX_PIECE
+        stop = lines.rfind("\n", start, start + _BEST_PIECE) + 1 or lines.find("\n", start, limit) + 1
         is_cut = not stop
         if is_cut:
             stop = lines.rfind("。", start, limit) + 1 or lines.rfind(" ", start, limit) + 1 or limit

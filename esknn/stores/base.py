@@ -51,6 +51,8 @@ class Store(ABC, Generic[Prepared]):
 
     location: str
     """For messages: never holds credentials."""
+    is_read_only = False
+    """Whether esknn may not write here, as in an index that it did not create."""
     queries_per_batch = 1024
     evaluates_locally = False
     """Whether a large evaluation should pull the term vectors once and search them in memory."""
