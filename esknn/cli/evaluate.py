@@ -1,0 +1,75 @@
+"""`esknn evaluate`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from esknn.cli.archive_options import with_archive
+from esknn.cli.input_options import with_inputs
+from esknn.cli.options import format_option, method_choice, output_option
+from esknn.cli.terminal import printable, results, show, table, write_json
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from esknn import Archive
+    from esknn.evaluation import Evaluation
+    from esknn.inputs import Inputs
+
+_CATEGORIES_SHOWN = 15
+_CONFUSIONS_SHOWN = 5
+
+
+@click.command()
+@with_inputs(required=True)
+@click.option(
+    "--method", "methods", type=method_choice, multiple=True, help="By default knn and all that are trained."
+)
+@click.option("-k", type=int, help="How many neighbours vote in knn.")
+@format_option("table", "json")
+@output_option
+@with_archive
+def evaluate(
+    archive: "Archive", articles: "Inputs", form: str | None, output: Path | None, **options: Any
+) -> None:
+    """Score methods on labelled articles that the archive has not seen."""
+    with results(output) as stream:
+        evaluation = archive.evaluate(articles, **options)
+        if form == "json" or not (form or stream.isatty()):
+            write_json(stream, evaluation.to_record())
+        else:
+            show(stream, _draw(evaluation))
+
+
+def _draw(evaluation: "Evaluation") -> Iterator["RenderableType"]:
+    from rich.text import Text
+
+    from esknn.evaluation import tables
+
+    yield "\n".join(map(printable, tables.remarks(evaluation)))
+    best = next(iter(evaluation.methods))
+    for each in (
+        tables.overview(evaluation),
+        tables.by_size(evaluation),
+        tables.macro_averages(evaluation),
+        tables.by_k(evaluation),
+        tables.coverage(evaluation),
+        tables.promises(evaluation),
+        tables.categories(evaluation, best, _CATEGORIES_SHOWN),
+        tables.confusions(evaluation, best, _CONFUSIONS_SHOWN),
+        tables.already_in_archive(evaluation),
+    ):
+        if not each.rows:
+            continue
+        drawn = table(*each.headings)
+        drawn.show_edge = False
+        for position, column in enumerate(drawn.columns):
+            column.justify = "left" if position in each.text_columns else "right"
+        for row in each.rows:
+            drawn.add_row(*map(printable, row))
+        yield Text(f"\n{each.title}", "bold")
+        yield drawn
+        if each.note:
+            yield Text(f" {each.note}", "dim")
