@@ -3,8 +3,9 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from operator import length_hint
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -21,6 +22,7 @@ from esknn.progress import Progress
 from esknn.search import Neighbours, Queries
 from esknn.stores import Page, Store
 from esknn.stores.opening import open_store
+from esknn.streams import in_bursts
 from esknn.suggestions import Suggestion, gather_evidence, suggest
 
 if TYPE_CHECKING:
@@ -89,6 +91,14 @@ class Archive:
         self.store.identity()  # Raises if there is no archive, where writing would create one.
         with self.store.writing():
             return self.store.delete([ids] if isinstance(ids, str) else list(map(str, ids)))
+
+    def rebuild(self) -> dict[str, Model]:
+        """Analyse every article anew. If the dictionary has changed, also retrain the models."""
+        before = self.store.identity()
+        with self.progress.task("Rebuilding"):
+            self.store.rebuild()
+        outdated = self._models().names() if self.store.identity() != before else []
+        return self.train(outdated) if outdated else {}
 
     def export(self) -> Iterator[Article]:
         """Every article, with all that `index` needs to rebuild the archive."""
@@ -191,17 +201,19 @@ class Archive:
         find: Callable[[Queries, int], Neighbours] | None = None,
     ) -> Iterator[Result]:
         """Analyse articles in batches and do some work on each, on every core and in order."""
-        live = self.store.summary().categories
+        self.store.identity()  # Raises if there is no archive, even if no article ever comes.
 
-        def analyse_and_work(some: list[Article]) -> tuple[int, Result]:
+        def analyse_and_work(live: Collection[str], some: list[Article]) -> tuple[int, Result]:
             queries = Queries(some, self.store.analyse(some))
             return len(some), work(Batch(queries, live, find or self.store.neighbours))
 
-        batches = in_batches(articles, most=self.store.queries_per_batch, characters=100_000)
         with self.progress.task(description) as advance:
-            for count, result in map_ahead(analyse_and_work, batches):
-                yield result
-                advance(count, length_hint(articles))
+            for burst in in_bursts(articles) if getattr(articles, "is_live", False) else [articles]:
+                batches = in_batches(burst, most=self.store.queries_per_batch, characters=100_000)
+                live = self.store.summary().categories
+                for count, result in map_ahead(partial(analyse_and_work, live), batches):
+                    yield result
+                    advance(count, length_hint(articles))
 
     def _models(self) -> Models:
         return Models(self._models_folder or self.store.models_folder(), self.store.identity())

@@ -2,8 +2,9 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, islice, pairwise
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -23,17 +24,18 @@ Result = TypeVar("Result")
 _WORKER = "esknn-worker"
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, fastmath: Collection[str] = ()) -> Function:
     """Compile a loop. It releases the GIL, so plain threads run it in parallel."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(fastmath) or False)(function)
+    # With nowhere to write, as in a locked-down container, each process compiles for itself.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def vector_kernel(function: Function) -> Function:
     """A kernel that may reorder floating-point sums, which lets them vectorise."""
-    compiler = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-    )
-    return cast(Function, compiler(function))
+    return kernel(function, fastmath=("reassoc", "contract", "nsz"))
 
 
 def thread_count() -> int:
@@ -96,4 +98,10 @@ def gather(offsets: Integers, rows: Integers) -> tuple[Integers, Integers]:
 
 def join_offsets(parts: Iterable[Integers]) -> Integers:
     """The offsets of packed arrays laid end to end."""
-    return offsets_of(np.concatenate([np.zeros(0, np.int64), *map(np.diff, parts)]))
+    listed = list(parts)
+    joined = np.empty(sum(len(part) - 1 for part in listed) + 1, np.int64)
+    joined[0] = row = 0
+    for part in listed:
+        np.add(part[1:], joined[row], out=joined[row + 1 : row + len(part)])
+        row += len(part) - 1
+    return joined

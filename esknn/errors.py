@@ -17,5 +17,9 @@ class ConflictError(StoreError):
     """A write would destroy something that is stored."""
 
 
+class DamagedError(StoreError):
+    """A file of an archive or a model is missing, or is not as it was written."""
+
+
 class ModelError(EsknnError):
     """A model is missing, belongs elsewhere, or cannot do what was asked."""

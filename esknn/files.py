@@ -3,6 +3,8 @@
 import mmap
 import os
 import secrets
+import struct
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +13,18 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 import orjson
 from numpy.typing import NDArray
+from xxhash import xxh3_64, xxh3_64_intdigest
 
-from esknn.errors import StoreError
+from esknn.errors import DamagedError
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 _MAGIC = b"esknn\0\0\0"
+# The magic word, a checksum of all that follows, the file's modification time, the description's length.
+_PREAMBLE = struct.Struct("<8sQqQ")
 _ALIGNMENT = 64
+# A second in the past, which no later change can be stamped with, however coarse the system's clock.
+_STAMP_AGE = 10**9
 
 
 @contextmanager
@@ -47,17 +54,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def save_arrays(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
-    """Write a magic word, the length of a JSON description, the description, then the raw arrays."""
+    """Write the preamble, a JSON description, then the raw arrays."""
     layout, position = {}, 0
     for name, array in arrays.items():
         layout[name] = {"dtype": array.dtype.str, "shape": array.shape, "offset": position}
         position = _aligned(position + array.nbytes)
     description = orjson.dumps({"header": header, "arrays": layout}, option=orjson.OPT_SERIALIZE_NUMPY)
+    pieces: list[bytes | memoryview] = [description]
+    position = _PREAMBLE.size + len(description)
+    for array in arrays.values():
+        pieces += [bytes(-position % _ALIGNMENT), np.ascontiguousarray(array).data]
+        position = _aligned(position) + array.nbytes
+    checksum = xxh3_64()
+    for piece in pieces:
+        checksum.update(piece)
+    stamp = time.time_ns() - _STAMP_AGE
     with replacing(path) as stream:
-        stream.write(_MAGIC + len(description).to_bytes(8, "little") + description)
-        for array in arrays.values():
-            stream.write(bytes(-stream.tell() % _ALIGNMENT))
-            stream.write(np.ascontiguousarray(array).data)
+        stream.write(_PREAMBLE.pack(_MAGIC, checksum.intdigest(), stamp, len(description)))
+        stream.writelines(pieces)
+    os.utime(path, ns=(stamp, stamp))
 
 
 def load_arrays(path: Path) -> tuple[dict[str, Any], Arrays]:
@@ -66,14 +81,23 @@ def load_arrays(path: Path) -> tuple[dict[str, Any], Arrays]:
         with path.open("rb") as stream:
             # Copy-on-write, because numba compiles each kernel anew for read-only arrays.
             mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)
-        end = 16 + int.from_bytes(mapped[8:16], "little")
-        description = orjson.loads(mapped[16:end])
+            modified = os.fstat(stream.fileno()).st_mtime_ns
+        magic, checksum, stamp, length = _PREAMBLE.unpack_from(mapped)
+        # Reading a gigabyte would slow every start, so only a file that was touched or copied is checked.
+        if magic != _MAGIC or (
+            modified != stamp and xxh3_64_intdigest(memoryview(mapped)[_PREAMBLE.size :]) != checksum
+        ):
+            raise ValueError("wrong checksum")
+        end = _PREAMBLE.size + length
+        description = orjson.loads(mapped[_PREAMBLE.size : end])
         arrays = {
             name: np.ndarray(entry["shape"], entry["dtype"], mapped, _aligned(end) + entry["offset"])
             for name, entry in description["arrays"].items()
         }
-    except (ValueError, TypeError, KeyError) as error:
-        raise StoreError(f"{path} is damaged, or was not written by esknn.") from error
+    except FileNotFoundError as error:
+        raise DamagedError(f"{path} is missing.") from error
+    except (ValueError, TypeError, KeyError, struct.error) as error:
+        raise DamagedError(f"{path} is damaged, or was not written by esknn.") from error
     return description["header"], arrays
 
 

@@ -48,5 +48,6 @@ for _command in (
     contents.info,
     contents.export,
     contents.delete,
+    contents.rebuild,
 ):
     main.add_command(_command)

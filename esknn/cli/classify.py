@@ -1,7 +1,8 @@
 """`esknn classify`"""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -49,4 +50,13 @@ def classify(
             # The results themselves show progress, and a bar would be drawn through them.
             archive.progress = Progress()
         suggestions = archive.classify([esknn.Article(body=text) for text in texts] or articles, **options)
+        if getattr(articles, "is_live", False):
+            suggestions = _flushing(stream, suggestions)
         WRITERS[form or ("table" if stream.isatty() else "jsonl")](stream, suggestions)
+
+
+def _flushing(stream: BinaryIO, suggestions: Iterable["esknn.Suggestion"]) -> Iterator["esknn.Suggestion"]:
+    """Each answer goes out before the next article is waited for."""
+    for suggestion in suggestions:
+        yield suggestion
+        stream.flush()

@@ -1,4 +1,4 @@
-"""`esknn info`, `esknn export` and `esknn delete`"""
+"""`esknn info`, `esknn export`, `esknn delete` and `esknn rebuild`"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,6 +54,14 @@ def delete(archive: "Archive", ids: tuple[str, ...]) -> None:
     say(f"Deleted {len(deleted):,}.")
     if missing := sorted(set(ids) - set(deleted)):
         raise click.ClickException(printable(f"The archive has no article {', '.join(missing)}."))
+
+
+@click.command()
+@with_archive
+def rebuild(archive: "Archive") -> None:
+    """Analyse every article anew, as a new Sudachi dictionary needs."""
+    retrained = ", ".join(archive.rebuild())
+    say(f"Rebuilt {archive.store.location}" + (f" and retrained {retrained}." if retrained else "."))
 
 
 def _describe_model(model: dict[str, Any]) -> str:

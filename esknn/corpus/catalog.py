@@ -58,7 +58,7 @@ class Labels:
     @classmethod
     def concatenate(cls, parts: Sequence["Labels"]) -> Self:
         categories = tuple(sorted({name for part in parts for name in part.categories}))
-        columns = [positions_in(categories, part.categories).take(part.columns) for part in parts]
+        columns = [part.columns_in(categories) for part in parts]
         offsets = join_offsets(part.offsets for part in parts)
         return cls(categories, offsets, np.concatenate([np.zeros(0, np.int32), *columns]))
 
@@ -69,6 +69,12 @@ class Labels:
         """Some rows, with the same columns."""
         offsets, positions = gather(self.offsets, rows.astype(np.int64))
         return Labels(self.categories, offsets, self.columns.take(positions))
+
+    def columns_in(self, categories: Sequence[str]) -> Integers:
+        """`columns` as positions among other categories, or -1."""
+        if categories == self.categories:
+            return self.columns
+        return positions_in(categories, self.categories).take(self.columns)
 
     def sizes(self) -> Integers:
         """m: the number of categories of each article."""
@@ -88,7 +94,7 @@ class Labels:
 
     def to_dense(self, categories: Sequence[str]) -> Flags:
         """`[article, category]` over the given categories; others are left out."""
-        columns = positions_in(categories, self.categories).take(self.columns)
+        columns = self.columns_in(categories)
         dense = np.zeros((len(self), len(categories)), np.bool_)
         dense[self.rows()[columns >= 0], columns[columns >= 0]] = True
         return dense

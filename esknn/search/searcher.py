@@ -1,7 +1,8 @@
 """Exact top-k search over a term matrix that is held in segments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -27,46 +28,61 @@ class Segment:
     postings: Postings
     average_length: float
     """The avdl that the postings were made for."""
+    alive: Flags
+
+    @cached_property
+    def articles(self) -> int:
+        return int(np.count_nonzero(self.alive))
+
+    @cached_property
+    def total_length(self) -> float:
+        return float(self.lengths.sum(where=self.alive))
+
+    @cached_property
+    def frequencies(self) -> Integers:
+        """n of each term, among the articles that are alive."""
+        if self.articles == len(self.alive):
+            return self.postings.frequencies
+        return self.postings.frequencies - self.vectors.take(np.flatnonzero(~self.alive)).frequencies()
 
 
 class Searcher:
-    """Finds neighbours among the articles that are `alive`. Only those count in N, n and avdl."""
+    """Finds neighbours among the articles that are alive. Only those count in N, n and avdl."""
 
-    def __init__(self, catalog: Catalog, segments: Sequence[Segment], alive: Flags) -> None:
+    def __init__(self, catalog: Catalog, segments: Sequence[Segment]) -> None:
         self.catalog = catalog
         self._segments = segments
         self._first_rows = offsets_of(len(segment.vectors) for segment in segments)
-        self._alive = np.split(alive, self._first_rows[1:])[:-1]
-        self._articles = int(alive.sum())
-        pairs = list(zip(segments, self._alive, strict=True))
-        total_length = sum(float(segment.lengths[living].sum()) for segment, living in pairs)
+        self._articles = sum(segment.articles for segment in segments)
+        total_length = sum(segment.total_length for segment in segments)
         self._average_length = average_length(total_length, self._articles)
-        self._frequencies = [_live_frequencies(segment, living) for segment, living in pairs]
 
     @classmethod
     def over(cls, corpus: Corpus, alive: Flags | None = None) -> Self:
         """Invert a corpus in memory."""
-        alive = np.ones(len(corpus), np.bool_) if alive is None else alive
+        living = np.ones(len(corpus), np.bool_) if alive is None else alive.copy()
         lengths = corpus.vectors.lengths()
-        average = average_length(float(lengths[alive].sum()), int(alive.sum()))
+        average = average_length(float(lengths[living].sum()), int(living.sum()))
 
         def segment_at(start: int) -> Segment:
-            stop = start + SEGMENT_SIZE
-            vectors, own_lengths = corpus.vectors.span(start, stop), lengths[start:stop]
-            return Segment(vectors, own_lengths, invert(vectors, own_lengths, average), average)
+            rows = slice(start, start + SEGMENT_SIZE)
+            vectors = corpus.vectors.span(rows.start, rows.stop)
+            postings = invert(vectors, lengths[rows], average)
+            return Segment(vectors, lengths[rows], postings, average, living[rows])
 
-        return cls(corpus.catalog, list(map_ahead(segment_at, range(0, len(corpus), SEGMENT_SIZE))), alive)
+        return cls(corpus.catalog, list(map_ahead(segment_at, range(0, len(corpus), SEGMENT_SIZE))))
 
     def among(self, alive: Flags) -> "Searcher":
         """A searcher of other articles from the same segments."""
-        return Searcher(self.catalog, self._segments, alive)
+        shares = zip(self._segments, np.split(alive.copy(), self._first_rows[1:-1]), strict=False)
+        return Searcher(self.catalog, [replace(segment, alive=share) for segment, share in shares])
 
     def search(self, queries: Corpus, k: int) -> Neighbours:
         keys = queries.vectors.keys
         local_columns = [find_keys(segment.vectors.keys, keys) for segment in self._segments]
         frequencies = np.zeros(len(keys), np.int64)
-        for columns, counted in zip(local_columns, self._frequencies, strict=True):
-            frequencies[columns >= 0] += counted[columns[columns >= 0]]
+        for columns, segment in zip(local_columns, self._segments, strict=True):
+            frequencies[columns >= 0] += segment.frequencies[columns[columns >= 0]]
         weights = idf(frequencies, self._articles)
         search = start_search(queries, self.catalog, weights, self._average_length, k)
 
@@ -76,7 +92,7 @@ class Searcher:
             for index, segment in reversed(list(enumerate(self._segments))):
                 vectors = segment.vectors
                 forward = Forward(
-                    vectors.offsets, vectors.columns, vectors.counts, segment.lengths, self._alive[index]
+                    vectors.offsets, vectors.columns, vectors.counts, segment.lengths, segment.alive
                 )
                 drift = max(self._average_length / segment.average_length, 1.0)
                 first_row = int(self._first_rows[index])
@@ -99,9 +115,3 @@ class Searcher:
 def average_length(total_length: float, articles: int) -> float:
     """avdl. Where there is no term to search, any positive value serves."""
     return total_length / articles if total_length else 1.0
-
-
-def _live_frequencies(segment: Segment, alive: Flags) -> Integers:
-    if alive.all():
-        return segment.postings.frequencies
-    return segment.postings.frequencies - segment.vectors.take(np.flatnonzero(~alive)).frequencies()

@@ -123,6 +123,10 @@ class Store(ABC, Generic[Prepared]):
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Remove articles, and return the ids of those that existed."""
 
+    def rebuild(self) -> None:
+        """Analyse every article anew, with the dictionary that is installed now."""
+        raise StoreError(f"{self.location} is analysed by its server, so esknn has nothing to rebuild.")
+
     @abstractmethod
     def close(self) -> None: ...
 
@@ -136,9 +140,7 @@ def choose_analyzer(location: str, existing: Identity | None, wanted: str | None
     if (installed := analyzer.dictionary_version()) != existing.dictionary:
         raise StoreError(
             f"{location} was analysed with Sudachi dictionary {existing.dictionary}, but {installed} is "
-            "installed, which would give other words. "
-            f"Run `pip install sudachidict-core=={existing.dictionary}`, "
-            "or export the archive and index it anew."
+            "installed, which would give other words. Run `esknn rebuild`."
         )
     return analyzer
 

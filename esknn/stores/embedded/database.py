@@ -1,5 +1,6 @@
 """The SQLite side of an embedded archive: the articles, and the manifest that makes a write atomic."""
 
+import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,25 +8,25 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import orjson
 
 from esknn.articles import Article, Confirmation
-from esknn.compute import Integers
 from esknn.errors import StoreError
 from esknn.stores.base import Stored
-from esknn.stores.embedded.segments import SegmentFiles
+from esknn.stores.embedded.segments import Entry
 
 Row: TypeAlias = tuple[str, str, str, str, str, str]
 
-# Every put takes a new serial number. `dead` lists replaced and deleted serials that segments still hold.
+# Every put takes a new serial number.
 _SCHEMA = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE articles (serial INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL,
         body TEXT NOT NULL, categories TEXT NOT NULL, date TEXT NOT NULL, confirmed TEXT NOT NULL)""",
-    "CREATE TABLE segments (position INTEGER PRIMARY KEY, articles TEXT NOT NULL, postings TEXT NOT NULL)",
-    "CREATE TABLE dead (serial INTEGER PRIMARY KEY)",
+    """CREATE TABLE segments (position INTEGER PRIMARY KEY, articles TEXT NOT NULL, postings TEXT NOT NULL,
+        dead BLOB NOT NULL)""",
 )
+# Tells an archive from any other SQLite file.
+_APPLICATION_ID = int.from_bytes(b"eknn")
 _LOCK_TIMEOUT_SECONDS = 30
 # The fewest parameters that any SQLite allows in a statement.
 _MAX_PARAMETERS = 999
@@ -41,9 +42,10 @@ class Database:
                 path, timeout=_LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._connection.executescript(
-                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA cache_size = -131072;"
-                "PRAGMA journal_size_limit = 67108864"
+                "PRAGMA cache_size = -131072; PRAGMA journal_size_limit = 67108864"
             )
+            if not self._value("PRAGMA page_count"):
+                self._connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
 
     @contextmanager
     def transaction(self, *, writes: bool = False) -> Iterator[None]:
@@ -59,13 +61,14 @@ class Database:
         self._connection.close()
 
     def is_created(self) -> bool:
-        return (
-            self._connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'settings'").fetchone()
-            is not None
-        )
+        if self._value("PRAGMA application_id") == _APPLICATION_ID:
+            return True
+        if self._value("SELECT count(*) FROM sqlite_master"):
+            raise StoreError(f"The database in {self._location} is not esknn's. Choose another folder.")
+        return False
 
     def create(self) -> None:
-        for statement in _SCHEMA:
+        for statement in (*_SCHEMA, f"PRAGMA application_id = {_APPLICATION_ID}"):
             self._connection.execute(statement)
 
     def settings(self) -> dict[str, Any]:
@@ -77,20 +80,14 @@ class Database:
         rows = [(name, orjson.dumps(value).decode()) for name, value in settings.items()]
         self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
-    def manifest(self) -> list[SegmentFiles]:
-        rows = self._connection.execute("SELECT articles, postings FROM segments ORDER BY position")
-        return [SegmentFiles(*row) for row in rows]
+    def manifest(self) -> list[Entry]:
+        rows = self._connection.execute("SELECT articles, postings, dead FROM segments ORDER BY position")
+        return [Entry(*row) for row in rows]
 
-    def dead(self) -> Integers:
-        return np.array(
-            [serial for (serial,) in self._connection.execute("SELECT serial FROM dead")], np.int64
-        )
-
-    def set_segments(self, manifest: Sequence[SegmentFiles], dead: Integers) -> None:
+    def set_manifest(self, manifest: Sequence[Entry]) -> None:
         self._connection.execute("DELETE FROM segments")
-        self._connection.executemany("INSERT INTO segments (articles, postings) VALUES (?, ?)", manifest)
-        purged = np.setdiff1d(self.dead(), dead).tolist()
-        self._connection.executemany("DELETE FROM dead WHERE serial = ?", zip(purged))
+        self._connection.executemany("INSERT INTO segments VALUES (NULL, ?, ?, ?)", manifest)
+        self.set(commit=secrets.token_hex(8))
 
     def get(self, ids: Sequence[str]) -> dict[str, Stored]:
         return {row[1]: Stored(_to_article(*row[1:]), row[0]) for row in self._select("*", ids)}
@@ -105,16 +102,17 @@ class Database:
         for row in self._connection.execute("SELECT * FROM articles ORDER BY serial"):
             yield _to_article(*row[1:])
 
+    def all_serials(self) -> Iterator[int]:
+        return (
+            serial for (serial,) in self._connection.execute("SELECT serial FROM articles ORDER BY serial")
+        )
+
     def texts(self, first_serial: int, last_serial: int) -> list[str]:
         query = "SELECT title || char(10) || body FROM articles WHERE serial BETWEEN ? AND ? ORDER BY serial"
         return [text for (text,) in self._connection.execute(query, (first_serial, last_serial))]
 
     def count_after(self, serial: int) -> int:
-        return int(
-            self._connection.execute("SELECT count(*) FROM articles WHERE serial > ?", (serial,)).fetchone()[
-                0
-            ]
-        )
+        return self._value("SELECT count(*) FROM articles WHERE serial > ?", serial)
 
     def insert(self, first_serial: int, rows: Sequence[Row]) -> None:
         """Raises IntegrityError if an id is taken."""
@@ -134,7 +132,6 @@ class Database:
 
     def remove(self, serials: Iterable[int]) -> None:
         listed = orjson.dumps(list(serials)).decode()
-        self._connection.execute("INSERT INTO dead SELECT value FROM json_each(?)", (listed,))
         self._connection.execute(
             "DELETE FROM articles WHERE serial IN (SELECT value FROM json_each(?))", (listed,)
         )
@@ -144,6 +141,9 @@ class Database:
             some = ids[start : start + _MAX_PARAMETERS]
             marks = ",".join("?" * len(some))
             yield from self._connection.execute(f"SELECT {columns} FROM articles WHERE id IN ({marks})", some)
+
+    def _value(self, query: str, *parameters: object) -> int:
+        return int(self._connection.execute(query, parameters).fetchone()[0])
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

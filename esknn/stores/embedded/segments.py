@@ -8,18 +8,31 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from esknn.compute import Floats, Integers
+from esknn.compute import Flags, Floats, Integers
 from esknn.corpus import Catalog, Corpus, Labels, Strings, TermVectors
 from esknn.files import load_arrays, save_arrays
 from esknn.search import Segment
 from esknn.search.postings import Postings, invert
 
 
-class SegmentFiles(NamedTuple):
+class Entry(NamedTuple):
     """One row of the manifest."""
 
     articles: str
     postings: str
+    dead: bytes
+    """A bit for each article, set once it is deleted or replaced."""
+
+    @classmethod
+    def of(cls, articles: str, postings: str, alive: Flags) -> Self:
+        return cls(articles, postings, np.packbits(~alive).tobytes())
+
+    @property
+    def files(self) -> tuple[str, str]:
+        return self.articles, self.postings
+
+    def alive(self, count: int) -> Flags:
+        return ~np.unpackbits(np.frombuffer(self.dead, np.uint8), count=count).view(np.bool_)
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,10 @@ class Block:
     serials: Integers
     corpus: Corpus
     lengths: Floats
+
+    @classmethod
+    def of(cls, serials: Integers, corpus: Corpus) -> Self:
+        return cls(serials, corpus, corpus.vectors.lengths())
 
     @classmethod
     def concatenate(cls, parts: Sequence["Block"]) -> Self:
@@ -82,6 +99,6 @@ class Block:
         save_arrays(folder / name, {"average_length": average_length}, postings._asdict())
         return name
 
-    def with_postings(self, path: Path) -> Segment:
+    def with_postings(self, path: Path, alive: Flags) -> Segment:
         header, arrays = load_arrays(path)
-        return Segment(self.corpus.vectors, self.lengths, Postings(**arrays), header["average_length"])
+        return Segment(self.corpus.vectors, self.lengths, Postings(**arrays), header["average_length"], alive)

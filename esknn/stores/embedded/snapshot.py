@@ -1,43 +1,62 @@
 """An embedded archive as it stood at one commit."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from esknn.compute import Integers
 from esknn.corpus import Catalog
-from esknn.search import Searcher
+from esknn.search import Searcher, Segment
 from esknn.stores.base import Summary
-from esknn.stores.embedded.segments import Block, SegmentFiles
+from esknn.stores.embedded.segments import Block, Entry
+
+
+@dataclass(frozen=True)
+class Part:
+    """One entry of the manifest, with its files mapped."""
+
+    entry: Entry
+    block: Block
+    segment: Segment
+
+    @classmethod
+    def load(cls, folder: Path, entry: Entry) -> Self:
+        block = Block.load(folder / entry.articles)
+        return cls(entry, block, block.with_postings(folder / entry.postings, entry.alive(len(block))))
+
+    @cached_property
+    def categories(self) -> Counter[str]:
+        labels = self.block.corpus.catalog.labels
+        counts = labels.counts() - labels.take(np.flatnonzero(~self.segment.alive)).counts()
+        return Counter(dict(zip(labels.categories, counts.tolist(), strict=True)))
 
 
 class Snapshot:
-    """Maps every file at once, so it stays readable after a later commit has removed them."""
+    """Maps every file at once, so it stays readable after a later commit has removed them.
 
-    def __init__(self, folder: Path, manifest: Sequence[SegmentFiles], dead: Integers) -> None:
-        self.blocks = [Block.load(folder / files.articles) for files in manifest]
-        self.alive = [~np.isin(block.serials, dead) for block in self.blocks]
-        self._segments = [
-            block.with_postings(folder / files.postings)
-            for block, files in zip(self.blocks, manifest, strict=True)
-        ]
-        self._all_alive = np.concatenate([np.zeros(0, np.bool_), *self.alive])
+    Unchanged parts are shared with the previous snapshot, with all that they have cached.
+    """
 
-    @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog.concatenate([block.corpus.catalog for block in self.blocks])
+    def __init__(
+        self, folder: Path, commit: str, manifest: Sequence[Entry], previous: "Snapshot | None"
+    ) -> None:
+        self.commit = commit
+        known = {part.entry: part for part in previous.parts} if previous else {}
+        self.parts: list[Part] = [known.get(entry) or Part.load(folder, entry) for entry in manifest]
 
     @cached_property
     def searcher(self) -> Searcher:
-        return Searcher(self.catalog, self._segments, self._all_alive)
+        catalog = Catalog.concatenate([part.block.corpus.catalog for part in self.parts])
+        return Searcher(catalog, [part.segment for part in self.parts])
 
     @cached_property
     def summary(self) -> Summary:
-        labels = self.catalog.labels
-        counts = labels.counts() - labels.take(np.flatnonzero(~self._all_alive)).counts()
-        categories = {
-            name: count for name, count in zip(labels.categories, counts.tolist(), strict=True) if count
-        }
-        return Summary(int(self._all_alive.sum()), categories)
+        categories: Counter[str] = Counter()
+        for part in self.parts:
+            categories.update(part.categories)
+        articles = sum(part.segment.articles for part in self.parts)
+        return Summary(articles, {name: count for name, count in sorted(categories.items()) if count})

@@ -1,26 +1,31 @@
 """The embedded store: ties the database to its segment files."""
 
+import logging
 import secrets
 import sqlite3
 import threading
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from esknn.analyzers import Analyzer
-from esknn.articles import Article
-from esknn.corpus import Catalog, Corpus, Terms
-from esknn.errors import ConflictError, StoreError
+from esknn.analyzers import Analyzer, analyzer_named
+from esknn.articles import Article, in_batches
+from esknn.compute import map_ahead
+from esknn.corpus import Corpus, Terms
+from esknn.errors import ConflictError, DamagedError, StoreError
 from esknn.search import Neighbours, Queries
 from esknn.stores.base import Identity, Page, Store, Stored, Summary, check_format, choose_analyzer
 from esknn.stores.embedded.database import Database, Row, to_row
 from esknn.stores.embedded.segments import Block
 from esknn.stores.embedded.snapshot import Snapshot
 from esknn.stores.embedded.writer import SegmentWriter
+
+log = logging.getLogger("esknn")
 
 FORMAT = 1
 
@@ -40,7 +45,9 @@ class EmbeddedStore(Store[_Prepared]):
         self._segments = self._folder / "segments"
         self._local = threading.local()
         self._analyzer: Analyzer | None = None
-        self._latest: tuple[str, Snapshot] | None = None
+        self._latest: Snapshot | None = None
+        # SQLite would have this process's writers poll for their turn.
+        self._turn_to_write = threading.RLock()
 
     def exists(self) -> bool:
         if not self._path.exists():
@@ -82,10 +89,11 @@ class EmbeddedStore(Store[_Prepared]):
 
     def scan(self, *, with_texts: bool = False) -> Iterator[Page]:
         self._check_readable()
-        with closing(Database(self._path)) as database, self._pinned(database) as (_, snapshot):
-            for block, alive in zip(snapshot.blocks, snapshot.alive, strict=True):
-                texts = database.texts(int(block.serials[0]), int(block.serials[-1])) if with_texts else []
-                yield Page(block.take(np.flatnonzero(alive)).corpus, texts)
+        with closing(Database(self._path)) as database, self._pinned(database) as snapshot:
+            for part in snapshot.parts:
+                serials = part.block.serials
+                texts = database.texts(int(serials[0]), int(serials[-1])) if with_texts else []
+                yield Page(part.block.take(np.flatnonzero(part.segment.alive)).corpus, texts)
 
     def mark(self) -> dict[str, Any]:
         with self._reading() as database:
@@ -99,34 +107,35 @@ class EmbeddedStore(Store[_Prepared]):
 
     @contextmanager
     def writing(self, analyzer: str | None = None) -> Iterator[None]:
-        self._analyzer = choose_analyzer(self.location, self.identity() if self.exists() else None, analyzer)
-        if not self._path.exists() and self._segments.is_dir() and any(self._segments.iterdir()):
-            raise StoreError(
-                f"{self.location} has a folder `segments` that is not esknn's. Choose another folder."
-            )
-        self._segments.mkdir(parents=True, exist_ok=True)
-        database = self._database
-        try:
-            with database.transaction(writes=True):
-                if not database.is_created():
-                    self._create(self._analyzer)
-                # Another process may have created the archive while this one waited for the lock.
-                self._analyzer = choose_analyzer(self.location, self.identity(), analyzer)
-                self._local.writer = SegmentWriter(self._segments, database.manifest())
+        self._check_writable(analyzer)
+        with self._committing() as database:
+            if not database.is_created():
+                self._create(choose_analyzer(self.location, None, analyzer))
+            # Another process may have created the archive while this one waited for the lock.
+            self._analyzer = choose_analyzer(self.location, self.identity(), analyzer)
+            try:
+                snapshot = self._load(database)
+            except DamagedError as error:
+                log.warning("%s Rebuilding the search files from the articles.", error)
+                self._reindex(database)
+                snapshot = self._load(database)
+            self._local.writer = SegmentWriter(self._segments, snapshot.parts)
+            try:
                 yield
-                database.set_segments(*self._local.writer.finish(database.dead()))
-                database.set(commit=secrets.token_hex(8))
-        except BaseException:
-            self._analyzer = None
-            raise
-        finally:
-            if vars(self._local).pop("writer", None):
-                self._sweep()
+                database.set_manifest(self._local.writer.finish())
+            finally:
+                del self._local.writer
+
+    def rebuild(self) -> None:
+        self._check_readable()
+        with self._committing() as database:
+            identity = self.identity()
+            self._analyzer = analyzer_named(identity.analyzer)
+            database.set(identity=asdict(identity) | {"dictionary": self._analyzer.dictionary_version()})
+            self._reindex(database)
 
     def prepare(self, articles: Sequence[Article]) -> _Prepared:
-        return _Prepared(
-            list(map(to_row, articles)), Corpus(Catalog.of(articles), self.analyse(articles).vectors)
-        )
+        return _Prepared(list(map(to_row, articles)), self._corpus_of(articles))
 
     def put(self, prepared: _Prepared, expected: Mapping[str, Hashable | None] | None = None) -> None:
         if not prepared.rows:
@@ -139,7 +148,7 @@ class EmbeddedStore(Store[_Prepared]):
         changed = ConflictError(f"An article in {self.location} was changed by someone else meanwhile.")
         if any(version is not None and present.get(id) != version for id, version in expected.items()):
             raise changed
-        database.remove(present.values())
+        self._remove(present.values())
         first = database.settings()["serial"] + 1
         try:
             database.insert(first, prepared.rows)
@@ -147,12 +156,12 @@ class EmbeddedStore(Store[_Prepared]):
             raise changed from None
         serials = np.arange(first, first + len(prepared.rows))
         database.set(serial=int(serials[-1]))
-        self._local.writer.add(Block(serials, prepared.corpus, prepared.corpus.vectors.lengths()))
+        self._local.writer.add(Block.of(serials, prepared.corpus))
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         database = self._database
         present = database.serials(ids)
-        database.remove(present.values())
+        self._remove(present.values())
         database.set(deletions=database.settings()["deletions"] + len(present))
         return [id for id in dict.fromkeys(ids) if id in present]
 
@@ -174,6 +183,28 @@ class EmbeddedStore(Store[_Prepared]):
         self._database.create()
         self._database.set(format=FORMAT, identity=asdict(identity), serial=0, deletions=0, commit="")
 
+    def _corpus_of(self, articles: Sequence[Article]) -> Corpus:
+        return Queries(articles, self.analyse(articles)).to_corpus()
+
+    def _remove(self, serials: Collection[int]) -> None:
+        self._database.remove(serials)
+        self._local.writer.remove(serials)
+
+    def _reindex(self, database: Database) -> None:
+        writer, serials = SegmentWriter(self._segments, []), database.all_serials()
+        for corpus in map_ahead(self._corpus_of, in_batches(database.articles())):
+            writer.add(Block.of(np.fromiter(islice(serials, len(corpus)), np.int64), corpus))
+        database.set_manifest(writer.finish())
+
+    def _check_writable(self, analyzer: str | None) -> None:
+        """Whatever is going to be refused is refused before a folder is made."""
+        choose_analyzer(self.location, self.identity() if self.exists() else None, analyzer)
+        names = {path.name for path in self._folder.glob("[!.]*")} - {"lost+found"}
+        if self._folder.is_file() or (names and self._path.name not in names):
+            raise StoreError(
+                f"{self.location} holds other things and no archive. Choose a new or an empty folder."
+            )
+
     def _check_readable(self) -> None:
         if not self.exists():
             raise StoreError(f"There is no archive in {self.location}. Create one with `esknn index FILE`.")
@@ -187,42 +218,69 @@ class EmbeddedStore(Store[_Prepared]):
             yield self._database
 
     def _snapshot(self) -> Snapshot:
-        with self._reading() as database:
-            commit = database.settings()["commit"]
-        latest = self._latest
-        if latest is None or latest[0] != commit:
-            with self._pinned(self._database) as latest:
-                self._latest = latest
-        return latest[1]
+        self._check_readable()
+        with self._pinned(self._database) as snapshot:
+            return snapshot
+
+    def _load(self, database: Database) -> Snapshot:
+        commit, latest = database.settings()["commit"], self._latest
+        if latest is None or latest.commit != commit:
+            latest = self._latest = Snapshot(self._segments, commit, database.manifest(), latest)
+        return latest
 
     @contextmanager
-    def _pinned(self, database: Database) -> Iterator[tuple[str, Snapshot]]:
+    def _pinned(self, database: Database) -> Iterator[Snapshot]:
         """A read transaction with the files of the very commit that it sees."""
-        tried = None
+        failed = None
         while True:
             with database.transaction():
                 commit = database.settings()["commit"]
                 try:
-                    snapshot = Snapshot(self._segments, database.manifest(), database.dead())
-                except FileNotFoundError as error:
-                    # A writer may have committed and swept since the manifest was read.
-                    if commit == tried:
-                        raise StoreError(
-                            f"{error.filename} is missing. Export the archive and index it anew."
-                        ) from error
-                    tried = commit
-                    continue
-                yield commit, snapshot
-                return
+                    snapshot = self._load(database)
+                except DamagedError:
+                    pass
+                else:
+                    yield snapshot
+                    return
+            # The first time, a writer may just have replaced the files. The second time they need repair.
+            if commit == failed:
+                with self.writing():
+                    pass
+            failed = commit
 
-    def _sweep(self) -> None:
-        """Remove the files that no manifest needs, under the lock that keeps others from adding any."""
-        database = self._database
-        # Whatever cannot be removed now is removed after the next write.
-        with suppress(StoreError, OSError), database.transaction(writes=True):
-            needed = (
-                {name for files in database.manifest() for name in files} if database.is_created() else set()
-            )
-            for path in self._segments.iterdir():
-                if path.name not in needed:
-                    path.unlink()
+    @contextmanager
+    def _committing(self) -> Iterator[Database]:
+        """A write transaction, after which the files that the manifest does not name are gone."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        database, unwanted = self._database, set[Path]()
+        try:
+            with self._turn_to_write, database.transaction(writes=True):
+                wanted = self._files_named(database)
+                self._segments.mkdir(exist_ok=True)
+                # What a killed run left goes first, to make room.
+                _remove_files(set(self._segments.iterdir()) - wanted)
+                try:
+                    yield database
+                finally:
+                    # Listed under the lock, so that none of the next writer's files is among them.
+                    present = set(self._segments.iterdir())
+                    unwanted = present - wanted
+                # Until the commit is known to have succeeded, the files of both manifests must stay.
+                unwanted, wanted = set(), self._files_named(database)
+            unwanted = present - wanted
+        except BaseException:
+            self._analyzer = None
+            raise
+        finally:
+            _remove_files(unwanted)
+
+    def _files_named(self, database: Database) -> set[Path]:
+        manifest = database.manifest() if database.is_created() else []
+        return {self._segments / name for entry in manifest for name in entry.files}
+
+
+def _remove_files(paths: Collection[Path]) -> None:
+    for path in paths:
+        # Windows cannot remove a file that is mapped. The next write will.
+        with suppress(OSError):
+            path.unlink()

@@ -1,16 +1,16 @@
 """Turns the changes of one transaction into new segment files and a new manifest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from esknn.compute import Integers, map_ahead
-from esknn.files import load_arrays
+from esknn.compute import Flags, Integers, map_ahead
 from esknn.search.postings import SEGMENT_SIZE
 from esknn.search.searcher import average_length
-from esknn.stores.embedded.segments import Block, SegmentFiles
+from esknn.stores.embedded.segments import Block, Entry
+from esknn.stores.embedded.snapshot import Part
 
 # A segment is rewritten once this share of its articles is dead.
 _MAX_DEAD_SHARE = 0.2
@@ -19,19 +19,32 @@ _MAX_DRIFT = 1.03
 
 
 @dataclass
-class _Plan:
-    """A segment of the next manifest: the live articles of one or more present ones."""
+class _Draft:
+    """A segment on its way into the next manifest. An empty name is a file that is still to be written."""
 
-    sources: list[SegmentFiles]
-    articles: int
-    is_intact: bool
+    block: Block
+    alive: Flags
+    articles: str = ""
+    postings: str = ""
+    postings_made_for: float = 1.0
+
+    @classmethod
+    def of(cls, block: Block, articles: str = "") -> "_Draft":
+        return cls(block, np.ones(len(block), np.bool_), articles)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.alive))
 
 
 class SegmentWriter:
-    def __init__(self, folder: Path, manifest: Sequence[SegmentFiles]) -> None:
+    def __init__(self, folder: Path, parts: Sequence[Part]) -> None:
         self._folder = folder
-        self._manifest = list(manifest)
+        self._drafts = [
+            _Draft(part.block, part.segment.alive, *part.entry.files, part.segment.average_length)
+            for part in parts
+        ]
         self._pending: list[Block] = []
+        self._removed: list[int] = []
 
     def add(self, block: Block) -> None:
         while len(block):
@@ -39,56 +52,66 @@ class SegmentWriter:
             rows = np.arange(len(block))
             self._pending.append(block.take(rows[:room]))
             if len(block) >= room:
-                self._flush()
+                # Read back from its file, a full segment takes no memory that the system cannot reclaim.
+                name = Block.concatenate(self._pending).save(self._folder)
+                self._drafts.append(_Draft.of(Block.load(self._folder / name), name))
+                self._pending = []
             block = block.take(rows[room:])
 
-    def finish(self, dead: Integers) -> tuple[list[SegmentFiles], Integers]:
-        """The new manifest, and those of the dead serials that its segments still hold.
+    def remove(self, serials: Iterable[int]) -> None:
+        self._removed.extend(serials)
 
-        Postings are made only now, when the archive's avdl is known.
-        """
-        self._flush()
-        plans: list[_Plan] = []
-        total_length = 0.0
-        for files in self._manifest:
-            block = Block.load(self._folder / files.articles)
-            alive = ~np.isin(block.serials, dead)
-            total_length += float(block.lengths[alive].sum())
-            if alive.any():
-                plans.append(_Plan([files], int(alive.sum()), bool(alive.mean() >= 1 - _MAX_DEAD_SHARE)))
-                _merge_tail(plans)
-        average = average_length(total_length, sum(plan.articles for plan in plans))
-        written = list(map_ahead(lambda plan: self._carry_out(plan, dead, average), plans))
-        return [files for files, _ in written], np.concatenate([dead[:0], *(held for _, held in written)])
-
-    def _flush(self) -> None:
+    def finish(self) -> list[Entry]:
+        """The new manifest. Postings are made only now, when the archive's avdl is known."""
         if self._pending:
-            self._manifest.append(SegmentFiles(Block.concatenate(self._pending).save(self._folder), ""))
-            self._pending = []
+            self._drafts.append(_Draft.of(Block.concatenate(self._pending)))
+        removed = np.sort(np.array(self._removed, np.int64))
+        groups: list[list[_Draft]] = []
+        for draft in self._drafts:
+            _bury(draft, removed)
+            if len(draft):
+                groups.append([draft])
+                _merge_tail(groups)
+        total_length = sum(float(draft.block.lengths.sum(where=draft.alive)) for draft in self._drafts)
+        average = average_length(total_length, sum(map(len, self._drafts)))
+        due = [group for group in groups if _needs_rewriting(group) or _needs_postings(group[0], average)]
+        for group, written in zip(
+            due, map_ahead(lambda group: self._write(group, average), due), strict=True
+        ):
+            group[:] = [written]
+        return [Entry.of(draft.articles, draft.postings, draft.alive) for (draft,) in groups]
 
-    def _carry_out(self, plan: _Plan, dead: Integers, average: float) -> tuple[SegmentFiles, Integers]:
-        blocks = [Block.load(self._folder / files.articles) for files in plan.sources]
-        if plan.is_intact:
-            block, files = blocks[0], plan.sources[0]
-        else:
-            block = Block.concatenate(
-                [part.take(np.flatnonzero(~np.isin(part.serials, dead))) for part in blocks]
-            )
-            files = SegmentFiles(block.save(self._folder), "")
-        if not files.postings or self._has_drifted(files, average):
-            files = SegmentFiles(files.articles, block.save_postings(self._folder, average))
-        return files, block.serials[np.isin(block.serials, dead)]
-
-    def _has_drifted(self, files: SegmentFiles, average: float) -> bool:
-        made_for: float = load_arrays(self._folder / files.postings)[0]["average_length"]
-        return not 1 / _MAX_DRIFT < average / made_for < _MAX_DRIFT
+    def _write(self, group: list[_Draft], average: float) -> _Draft:
+        draft = group[0]
+        if _needs_rewriting(group):
+            living = [draft.block.take(np.flatnonzero(draft.alive)) for draft in group]
+            name = Block.concatenate(living).save(self._folder)
+            draft = _Draft.of(Block.load(self._folder / name), name)
+        draft.postings = draft.block.save_postings(self._folder, average)
+        return draft
 
 
-def _merge_tail(plans: list[_Plan]) -> None:
+def _bury(draft: _Draft, removed: Integers) -> None:
+    serials = draft.block.serials
+    start, stop = np.searchsorted(removed, [serials[0], serials[-1] + 1])
+    if stop > start:
+        draft.alive = draft.alive.copy()
+        draft.alive[np.searchsorted(serials, removed[start:stop])] = False
+
+
+def _needs_rewriting(group: list[_Draft]) -> bool:
+    first = group[0]
+    return len(group) > 1 or not first.articles or len(first) < (1 - _MAX_DEAD_SHARE) * len(first.block)
+
+
+def _needs_postings(draft: _Draft, average: float) -> bool:
+    return not draft.postings or not 1 / _MAX_DRIFT < average / draft.postings_made_for < _MAX_DRIFT
+
+
+def _merge_tail(groups: list[list[_Draft]]) -> None:
     """Merge the last segments while they are of like size: small writes leave logarithmically few behind."""
-    while len(plans) > 1:
-        older, newer = plans[-2:]
-        articles = older.articles + newer.articles
-        if older.articles > 2 * newer.articles or articles > SEGMENT_SIZE:
+    while len(groups) > 1:
+        older, newer = (sum(map(len, group)) for group in groups[-2:])
+        if older > 2 * newer or older + newer > SEGMENT_SIZE:
             return
-        plans[-2:] = [_Plan(older.sources + newer.sources, articles, is_intact=False)]
+        groups[-2:] = [groups[-2] + groups[-1]]
