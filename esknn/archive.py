@@ -26,6 +26,7 @@ from esknn.streams import in_bursts
 from esknn.suggestions import Suggestion, gather_evidence, suggest
 
 if TYPE_CHECKING:
+    from esknn.evaluation import Evaluation
     from esknn.methods.training import Training
 
 log = logging.getLogger("esknn")
@@ -171,6 +172,15 @@ class Archive:
             articles = [Article(body=articles) if isinstance(articles, str) else articles]
         batches = self.map_batches("Classifying", work, articles)
         return (suggestion for suggestions in batches for suggestion in suggestions)
+
+    def evaluate(
+        self, articles: Iterable[Article], methods: str | Sequence[str] = (), *, k: int | None = None
+    ) -> "Evaluation":
+        """Score methods on labelled articles: by default knn and all that are trained."""
+        from esknn.evaluation import evaluate
+
+        names = [methods] if isinstance(methods, str) else methods
+        return evaluate(self, articles, names or [*self._models().names(), Knn.name], k)
 
     def method(self, name: str | None = None, k: int | None = None) -> Method:
         """A method that is ready to rank: by default the best one trained. `k` overrides that of knn."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from esknn.cli import classify, contents, demo, index, train
+from esknn.cli import classify, contents, demo, evaluate, index, train
 from esknn.cli.terminal import MessageHandler, printable
 from esknn.errors import EsknnError
 
@@ -45,6 +45,7 @@ for _command in (
     index.index,
     train.train,
     classify.classify,
+    evaluate.evaluate,
     contents.info,
     contents.export,
     contents.delete,
