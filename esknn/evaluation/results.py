@@ -91,6 +91,7 @@ class Evaluation:
     """Of knn, if it was evaluated."""
     already_in_archive: Part
     all_articles: Part
+    adapting: bool
     unlabelled: int
     unknown_categories: dict[str, int]
     """True categories that the archive lacks, with their numbers of articles."""

@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from operator import length_hint
 from typing import TYPE_CHECKING
@@ -18,7 +19,8 @@ from esknn.evaluation.measures import averages, groups_of, percent
 from esknn.evaluation.outcome import CUTOFFS, Outcome
 from esknn.evaluation.reference import ARTICLES_PULLED_PER_QUERY, Reference, reference_for
 from esknn.evaluation.results import Evaluation, Part, Scores, compare
-from esknn.methods import Batch, Method
+from esknn.methods import Batch, Method, Ranking
+from esknn.methods.adaptive import Adaptive
 from esknn.methods.knn import CANDIDATE_KS, Knn, r_precision_by_k
 from esknn.search import Queries
 
@@ -71,22 +73,30 @@ class _Labelled:
 
 
 def evaluate(
-    archive: "Archive", articles: Iterable[Article], names: Sequence[str], k: int | None = None
+    archive: "Archive",
+    articles: Iterable[Article],
+    names: Sequence[str],
+    k: int | None = None,
+    adapt: bool = False,
 ) -> Evaluation:
     """Score the named methods on labelled articles. `k` overrides that of knn."""
     if k is not None and Knn.name not in names:
         raise ModelError(f"k belongs to the method knn, not to {' or '.join(names)}.")
     methods = {name: archive.method(name, k if name == Knn.name else None) for name in dict.fromkeys(names)}
+    if adapt and not any(isinstance(method, Adaptive) for method in methods.values()):
+        raise ModelError(f"{' and '.join(methods)} cannot adapt. --adapt belongs to the genre methods.")
+    rankers = {
+        name: method.copy().adapt if adapt and isinstance(method, Adaptive) else method.rank
+        for name, method in methods.items()
+    }
     summary, labelled = archive.store.summary(), _Labelled(articles)
     if not labelled.peek(1):
         raise InputError("No article has categories to score. Do the fields need naming with --fields?")
     large = summary.articles // ARTICLES_PULLED_PER_QUERY
     reference = reference_for(archive, is_large=len(labelled.peek(large)) == large)
-    batches = list(
-        archive.map_batches(
-            "Evaluating", lambda batch: _score(batch, methods, reference), labelled, reference.find
-        )
-    )
+    most = max(CANDIDATE_KS) if Knn.name in methods else 0
+    score = partial(_score, rankers, max(most, *(method.k for method in methods.values())), reference)
+    batches = list(archive.map_batches("Evaluating", score, labelled, reference.find, in_turn=adapt))
 
     whole = {name: Outcome.concatenate([batch.outcomes[name] for batch in batches]) for name in methods}
     is_archived = np.concatenate([batch.is_archived for batch in batches])
@@ -114,6 +124,7 @@ def evaluate(
         },
         already_in_archive=_part(whole, np.flatnonzero(is_archived)),
         all_articles=_part(whole, np.arange(len(is_archived))),
+        adapting=adapt,
         unlabelled=labelled.skipped,
         unknown_categories={
             name: count
@@ -131,16 +142,17 @@ def evaluate(
     )
 
 
-def _score(batch: Batch, methods: Mapping[str, Method], reference: Reference) -> _Scored:
+def _score(
+    rankers: Mapping[str, Callable[[Batch, int], Ranking]], k: int, reference: Reference, batch: Batch
+) -> _Scored:
     articles = batch.queries.articles
     truth = Labels.of([article.categories for article in articles])
     depth = max(*CUTOFFS, int(truth.sizes().max()))
-    curve_k = max(CANDIDATE_KS) if Knn.name in methods else 0
-    if most := max(curve_k, *(method.k for method in methods.values())):
-        batch.neighbours(most)  # One search serves every method.
+    if k:
+        batch.neighbours(k)  # One search serves every method.
     return _Scored(
-        {name: Outcome.of(method.rank(batch, depth), truth) for name, method in methods.items()},
-        r_precision_by_k(batch.neighbours(curve_k), truth) if curve_k else {},
+        {name: Outcome.of(rank(batch, depth), truth) for name, rank in rankers.items()},
+        r_precision_by_k(batch.neighbours(k), truth) if Knn.name in rankers else {},
         reference.holds(batch),
         [(article.title or article.body)[:_HEADLINE_LENGTH] for article in articles],
     )

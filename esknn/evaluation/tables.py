@@ -27,6 +27,8 @@ def remarks(evaluation: Evaluation) -> list[str]:
         f"Scored {_count(evaluation.scored, 'article')} against an archive of {archive['articles']:,} "
         f"(analyzer {archive['analyzer']})."
     ]
+    if evaluation.adapting:
+        lines.append("The genre methods adapted to each article in turn, starting from the trained model.")
     if archived == evaluation.articles:
         lines.append("All are already in the archive, so the figures flatter any trained model.")
     elif archived:
