@@ -24,10 +24,17 @@ class Confirmation:
 
     at: str
     previous: tuple[str, ...] = ()
+    history: tuple[dict[str, Any], ...] = ()
+    """What else each confirmation replaced, latest first: `title`, `body`, `date` and `confirmed`."""
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        return cls(str(record["at"]), tuple(map(str, record.get("previous") or ())))
+        previous, history = record.get("previous") or (), record.get("history") or ()
+        return cls(str(record["at"]), tuple(map(str, previous)), tuple(history))
+
+    def to_record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"at": self.at, "previous": list(self.previous)}
+        return record | {"history": list(self.history)} if self.history else record
 
 
 @dataclass(slots=True, init=False)
@@ -91,7 +98,7 @@ class Article:
         if self.date:
             record["date"] = self.date
         if self.confirmed:
-            record["confirmed"] = {"at": self.confirmed.at, "previous": list(self.confirmed.previous)}
+            record["confirmed"] = self.confirmed.to_record()
         return record
 
     def _derived_id(self) -> str:

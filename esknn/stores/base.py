@@ -102,6 +102,14 @@ class Store(ABC, Generic[Prepared]):
         """How many articles were added, updated or deleted after the mark."""
 
     @abstractmethod
+    def renames(self) -> list[tuple[str, str]]:
+        """Every rename or merge of a category as (old, new), oldest first. Cheap enough for each request."""
+
+    @abstractmethod
+    def record_rename(self, old: str, new: str) -> None:
+        """Add to `renames`, inside `writing`."""
+
+    @abstractmethod
     def writing(self, analyzer: str | None = None) -> AbstractContextManager[None]:
         """The block in which `prepare`, `put` and `delete` are called. Once it ends, their changes count.
 

@@ -158,7 +158,7 @@ class Database:
 
 
 def to_row(article: Article) -> Row:
-    confirmed = orjson.dumps(article.confirmed).decode() if article.confirmed else ""
+    confirmed = orjson.dumps(article.confirmed.to_record()).decode() if article.confirmed else ""
     return (
         article.id,
         article.title,

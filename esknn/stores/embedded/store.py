@@ -105,6 +105,13 @@ class EmbeddedStore(Store[_Prepared]):
             deletions: int = database.settings()["deletions"] - mark["deletions"]
             return database.count_after(mark["serial"]) + deletions
 
+    def renames(self) -> list[tuple[str, str]]:
+        with self._reading() as database:
+            return [(old, new) for old, new in database.settings().get("renames", [])]
+
+    def record_rename(self, old: str, new: str) -> None:
+        self._database.set(renames=[*self.renames(), (old, new)])
+
     @contextmanager
     def writing(self, analyzer: str | None = None) -> Iterator[None]:
         self._check_writable(analyzer)
