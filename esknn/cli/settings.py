@@ -23,9 +23,9 @@ _HARMLESS = {
     *("analyzer", "archive", "archive-fields", "filter", "models", "replicas", "retrieval", "shards"),
     *("encoding", "fields", "query", "separator", "sheet", "skip-invalid"),
     *("format", "k", "method", "neighbours", "port", "precision", "top"),
-    *("flavour", "kibana", "record", "results", "url"),
+    *("flavour", "kibana-url", "record", "results", "url"),
 }
-_ADDRESSES = {"archive", "kibana", "results", "url"}
+_ADDRESSES = {"archive", "kibana-url", "results", "url"}
 _THIS_MACHINE = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/[^:]*)?", re.IGNORECASE)
 _SECRET_KEY = re.compile(r"api-?key|auth|passw|secret|token|^user(name)?$", re.IGNORECASE)
 _SECRET_IN_URL = re.compile(r"://.*@")
