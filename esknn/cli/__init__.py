@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from esknn.cli import classify, contents, demo, evaluate, index, train
+from esknn.cli import classify, contents, demo, evaluate, index, settings, train
 from esknn.cli.terminal import MessageHandler, printable
 from esknn.errors import EsknnError
 
@@ -52,3 +52,4 @@ for _command in (
     contents.rebuild,
 ):
     main.add_command(_command)
+settings.add_settings_option(main)
