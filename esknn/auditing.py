@@ -16,7 +16,6 @@ from esknn.progress import Progress
 from esknn.search.copies import Shingles, closest_copies, shingle
 from esknn.stores import Store
 
-DEFAULT_SIMILARITY = 0.75
 # Below this two texts need not share most of their words, and the search would miss many.
 MIN_SIMILARITY = 0.6
 _BATCH = 2000
@@ -62,7 +61,7 @@ class Audit:
         }
 
 
-def audit(store: Store[Any], progress: Progress, similarity: float = DEFAULT_SIMILARITY) -> Audit:
+def audit(store: Store[Any], progress: Progress, similarity: float) -> Audit:
     if not MIN_SIMILARITY <= similarity <= 1:
         raise EsknnError(f"similarity must lie between {MIN_SIMILARITY} and 1, not {similarity}.")
     count, found = _find(store, progress, similarity)

@@ -1,0 +1,122 @@
+"""An editor's decisions: confirming an article's categories, and undoing that.
+
+Nothing is locked while an editor thinks. Each call names the version that it is based on, and fails if the
+archive has another by then.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import orjson
+from xxhash import xxh3_64_hexdigest
+
+from esknn.articles import Article, Confirmation
+from esknn.errors import ConflictError, InputError, StoreError
+from esknn.importing import as_confirmed, is_edit
+from esknn.stores import Store
+
+
+@dataclass(frozen=True)
+class Revision:
+    """An article as the archive holds it at one moment."""
+
+    article: Article
+
+    @property
+    def version(self) -> str:
+        """Made from the content, so that it is the same on every store and after a restart or a rebuild."""
+        return xxh3_64_hexdigest(orjson.dumps(self.article.to_record(), option=orjson.OPT_SORT_KEYS))
+
+    def to_record(self) -> dict[str, Any]:
+        return self.article.to_record() | {"version": self.version}
+
+
+class DecisionConflictError(ConflictError):
+    """The archive does not hold what the editor saw. `current` is what it holds instead."""
+
+    def __init__(self, id: str, reason: Literal["changed", "unrelated"], current: Article | None) -> None:
+        if current is None:
+            message = f"Article {id} is no longer in the archive."
+        elif reason == "unrelated":
+            message = f"The id {id} belongs to an unrelated article. Give this one another id, or none."
+        else:
+            message = (
+                f"The archive holds another version of article {id}, under {', '.join(current.categories)}. "
+                "Look at it, and name its version to replace it."
+            )
+        super().__init__(message)
+        self.reason = reason
+        self.current = Revision(current) if current else None
+
+
+def get(store: Store[Any], ids: Sequence[str]) -> dict[str, Revision]:
+    """Those of the articles that exist."""
+    return {id: Revision(stored.article) for id, stored in store.get(ids).items()}
+
+
+def is_related(article: Article, known: Article) -> bool:
+    """Whether an article may take the place of the one that has its id."""
+    return article.is_blank or article.text == known.text or is_edit(article, known)
+
+
+def confirm(store: Store[Any], article: Article, version: str | None = None) -> Revision:
+    """Store an article with an editor's categories. One with no text keeps the text that is stored.
+
+    `version` is that of the stored article which the editor saw, or None for an article that is new.
+    """
+    if not article.categories:
+        raise InputError(f"Article {article.id} needs at least one category.")
+    check_writable(store)
+    with store.writing():
+        known, held = store.get([article.id]).get(article.id, (None, None))
+        if known and not is_related(article, known):
+            raise DecisionConflictError(article.id, "unrelated", known)
+        confirmed = as_confirmed(replace(article, date=article.date or (known and known.date)), known)
+        # A request that is sent again, after its answer was lost, finds its work done.
+        if confirmed != known:
+            _check_version(article.id, known, version)
+            if confirmed.is_blank:
+                raise InputError(f"Article {article.id} has no text, and is not in the archive.")
+            store.put(store.prepare([confirmed]), {article.id: held})
+    return Revision(confirmed)
+
+
+def undo(store: Store[Any], id: str, version: str) -> Revision | None:
+    """Take back an article's latest confirmation. If that added the article, it leaves the archive."""
+    check_writable(store)
+    with store.writing():
+        known, held = store.get([id]).get(id, (None, None))
+        _check_version(id, known, version)
+        if known is None or known.confirmed is None:
+            raise InputError(f"Article {id} has no confirmation to undo.")
+        if not known.confirmed.previous:
+            # Deleting takes no version, so a put checks it.
+            store.put(store.prepare([known]), {id: held})
+            store.delete([id])
+            return None
+        restored = _before(known, known.confirmed)
+        store.put(store.prepare([restored]), {id: held})
+    return Revision(restored)
+
+
+def check_writable(store: Store[Any]) -> None:
+    store.identity()  # Raises if there is no archive, where writing would create one.
+    if store.is_read_only:
+        raise StoreError(f"esknn may only read {store.location}.")
+
+
+def _check_version(id: str, known: Article | None, version: str | None) -> None:
+    if version != (Revision(known).version if known else None):
+        raise DecisionConflictError(id, "changed", known)
+
+
+def _before(article: Article, confirmation: Confirmation) -> Article:
+    replaced, *older = confirmation.history or ({},)
+    earlier = replaced.get("confirmed")
+    return replace(
+        article,
+        **{name: replaced[name] for name in ("title", "body", "date") if name in replaced},
+        categories=confirmation.previous,
+        confirmed=Confirmation.from_record(earlier | {"history": older}) if earlier else None,
+    )
