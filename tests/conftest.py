@@ -1,6 +1,8 @@
 """Fixtures that tests of every part share."""
 
 import os
+import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,11 +12,22 @@ from hypothesis import HealthCheck, settings
 import esknn
 from esknn.cli import main
 from esknn.cli.demo import SAMPLE
+from esknn.stores.elastic.index import Index
+from scripts import opensearch
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--opensearch",
+        choices=list(opensearch.VERSIONS),
+        default=opensearch.DEFAULT_VERSION,
+        help="The version of OpenSearch to start, unless ESKNN_TEST_URL names a server.",
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -43,10 +56,37 @@ def new_articles():
     return list(esknn.read(SAMPLE / "new.jsonl"))
 
 
+@pytest.fixture(scope="session")
+def server(request):
+    """The URL of a real search engine."""
+    if url := os.environ.get("ESKNN_TEST_URL"):
+        yield url.rstrip("/")
+    else:
+        with opensearch.cluster(version=request.config.getoption("--opensearch")) as [node]:
+            yield node.url
+
+
+@pytest.fixture
+def index_url(server):
+    """The URL of an index that does not exist yet. All whose names start with its name are removed after."""
+    url = f"{server}/esknn-test-{secrets.token_hex(6)}"
+    yield url
+    remove_indices(url)
+
+
+def remove_indices(url):
+    pattern = Index.at(f"{url}*")
+    # By name, because Elasticsearch does not delete by wildcard.
+    for name in pattern.request("GET", "_alias", expand_wildcards="all"):
+        with suppress(esknn.StoreError):
+            Index(pattern.connection, name).request("DELETE")
+    pattern.close()
+
+
 @pytest.fixture(params=["embedded"])
 def location(request, tmp_path):
     """Where an archive may be created, once for each store."""
-    return str(tmp_path / "archive")
+    return str(tmp_path / "archive") if request.param == "embedded" else request.getfixturevalue("index_url")
 
 
 @pytest.fixture
