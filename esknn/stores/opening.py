@@ -1,12 +1,44 @@
 """From what the user typed to the store that serves it."""
 
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from esknn.errors import StoreError
 from esknn.stores.base import Store
-from esknn.stores.embedded import EmbeddedStore
+
+if TYPE_CHECKING:
+    from elasticsearch import Elasticsearch
 
 
-def open_store(location: str | os.PathLike[str]) -> Store[Any]:
+def is_url(location: object) -> bool:
+    return isinstance(location, str) and "://" in location
+
+
+def open_store(
+    location: str | os.PathLike[str],
+    *,
+    fields: Mapping[str, str] | None = None,
+    filter: str | None = None,
+    retrieval: str | None = None,
+    shards: int | None = None,
+    replicas: int | None = None,
+    client: "Elasticsearch | None" = None,
+) -> Store[Any]:
+    """Each kind of store is imported only when it is wanted."""
+    if re.match(r"https?:|[^/\\]{2,}:\d+/", str(location)):
+        raise StoreError("An index URL starts with http:// or https://, as in http://localhost:9200/news.")
+    for_indices = {
+        "--archive-fields": bool(fields),
+        "--filter": bool(filter),
+        "--retrieval": retrieval not in (None, "exact"),
+        "--shards": shards is not None,
+        "--replicas": replicas is not None,
+    }
+    if given := [name for name, is_given in for_indices.items() if is_given]:
+        raise StoreError(f"{given[0]} is for an archive at an index URL, and {location} is a folder.")
+    from esknn.stores.embedded import EmbeddedStore
+
     return EmbeddedStore(Path(location).expanduser())
