@@ -1,0 +1,1 @@
+"""The one-vs-rest linear model inside `blend`."""
