@@ -10,12 +10,14 @@ from operator import length_hint
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from esknn.analyzers.pos import is_pos, with_segment
 from esknn.articles import Article, in_batches
 from esknn.compute import map_ahead
 from esknn.corpus import Corpus
 from esknn.errors import EsknnError, ModelError
 from esknn.importing import Importer, IndexReport
 from esknn.methods import Batch, Method, method_named
+from esknn.methods.adaptive import Adaptation, describe_adaptation
 from esknn.methods.knn import Knn
 from esknn.models import Model, Models
 from esknn.progress import Progress
@@ -75,6 +77,7 @@ class Archive:
         articles: Iterable[Article],
         *,
         analyzer: str | None = None,
+        segment: int | None = None,
         replace: bool = False,
         id_prefix: str = "",
         confirmed: bool = False,
@@ -83,7 +86,9 @@ class Archive:
 
         A known id with unrelated text raises ConflictError, and categories that an editor confirmed stay,
         unless `replace`. `confirmed` says that an editor has checked these categories.
+        `segment` is how many words of each article the analyzer pos reads.
         """
+        analyzer = with_segment(analyzer, segment)
         with self.progress.task("Indexing") as advance:
             return Importer(self.store, replace, confirmed, id_prefix).run(articles, analyzer, advance)
 
@@ -116,6 +121,7 @@ class Archive:
             try:
                 model = models.load(name)
                 described[name] = model.describe() | {"changed_since": self.store.changes_since(model.mark)}
+                described[name] |= describe_adaptation(model.method, model.path.parent)
             except ModelError as error:
                 described[name] = {"error": str(error)}
         identity = asdict(self.store.identity())
@@ -132,8 +138,9 @@ class Archive:
         """The whole archive as one sparse matrix (`.vectors`), with ids and categories (`.catalog`)."""
         return Corpus.concatenate([page.corpus for page in self._pages(with_texts=False)])
 
-    def train(self, methods: str | Sequence[str] = ("blend",)) -> dict[str, Model]:
-        """Tune each method on held-back articles, fit it on all, and save it."""
+    def train(self, methods: str | Sequence[str] = ()) -> dict[str, Model]:
+        """Tune each method on held-back articles, fit it on all, and save it. By default blend, or genre."""
+        methods = methods or ("genre" if self._is_of_genres() else "blend")
         kinds = [
             method_named(name) for name in dict.fromkeys([methods] if isinstance(methods, str) else methods)
         ]
@@ -150,10 +157,12 @@ class Archive:
         top: int = 10,
         neighbours: int = 5,
         precision: float | None = None,
+        adapt: bool = False,
     ) -> Iterator[Suggestion]:
         """One suggestion for each article, in order. A string is the body of one article.
 
         With `precision`, those that can go through unseen at that precision have the status "accept".
+        With `adapt`, a genre method learns from each article, and resumes from there the next time.
         """
         _check_range("top", top, 1, math.inf)
         _check_range("neighbours", neighbours, 0, MAX_NEIGHBOURS)
@@ -161,26 +170,35 @@ class Archive:
             raise EsknnError(f"precision must lie between 0 and 1, such as 0.95, not {precision}.")
         chosen = self.method(method or ("knn" if k else None), k)
         accept_from = math.inf if precision is None else chosen.confidence_for(precision)
+        neighbours = neighbours if chosen.shows_neighbours else 0
+        ranker = Adaptation(chosen, self._models_folder or self.store.models_folder()) if adapt else chosen
 
         def work(batch: Batch) -> list[Suggestion]:
             if max(chosen.k, neighbours):
                 batch.neighbours(max(chosen.k, neighbours))  # One search serves both votes and evidence.
             evidence = gather_evidence(batch, neighbours, self.store.titles)
-            return list(suggest(batch, chosen.name, chosen.rank(batch, top), top, evidence, accept_from))
+            return list(suggest(batch, chosen.name, ranker.rank(batch, top), top, evidence, accept_from))
 
         if isinstance(articles, str | Article):
             articles = [Article(body=articles) if isinstance(articles, str) else articles]
-        batches = self.map_batches("Classifying", work, articles)
+        batches = self.map_batches("Classifying", work, articles, in_turn=adapt)
         return (suggestion for suggestions in batches for suggestion in suggestions)
 
     def evaluate(
-        self, articles: Iterable[Article], methods: str | Sequence[str] = (), *, k: int | None = None
+        self,
+        articles: Iterable[Article],
+        methods: str | Sequence[str] = (),
+        *,
+        k: int | None = None,
+        adapt: bool = False,
     ) -> "Evaluation":
-        """Score methods on labelled articles: by default knn and all that are trained."""
+        """Score methods on labelled articles: by default all that are trained, and knn for topics."""
         from esknn.evaluation import evaluate
 
         names = [methods] if isinstance(methods, str) else methods
-        return evaluate(self, articles, names or [*self._models().names(), Knn.name], k)
+        trained = self._models().names()
+        usual = (trained or ["genre"]) if self._is_of_genres() else [*trained, Knn.name]
+        return evaluate(self, articles, names or usual, k, adapt)
 
     def method(self, name: str | None = None, k: int | None = None) -> Method:
         """A method that is ready to rank: by default the best one trained. `k` overrides that of knn."""
@@ -209,8 +227,16 @@ class Archive:
         work: Callable[[Batch], Result],
         articles: Iterable[Article],
         find: Callable[[Queries, int], Neighbours] | None = None,
+        *,
+        in_turn: bool = False,
     ) -> Iterator[Result]:
-        """Analyse articles in batches and do some work on each, on every core and in order."""
+        """Analyse articles in batches and do some work on each, on every core and in order.
+
+        `in_turn` shares out only the analysis, for work that depends on the batches before.
+        """
+        if in_turn:
+            yield from map(work, self.map_batches(description, lambda batch: batch, articles, find))
+            return
         self.store.identity()  # Raises if there is no archive, even if no article ever comes.
 
         def analyse_and_work(live: Collection[str], some: list[Article]) -> tuple[int, Result]:
@@ -228,7 +254,12 @@ class Archive:
     def _models(self) -> Models:
         return Models(self._models_folder or self.store.models_folder(), self.store.identity())
 
+    def _is_of_genres(self) -> bool:
+        return is_pos(self.store.identity().analyzer)
+
     def _default_method(self) -> str:
+        if self._is_of_genres():
+            return "genre-regression" if self._models().names() == ["genre-regression"] else "genre"
         trained = self._models().names()
         return next((name for name in ("blend", "linear") if name in trained), Knn.name)
 

@@ -1,7 +1,6 @@
 """The article, and the cleaning that every one goes through wherever it comes from."""
 
 import datetime
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +9,14 @@ from typing import Any, Self
 
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from esknn.dates import clean_date
 from esknn.errors import InputError
 
 # Elasticsearch's limit, applied everywhere so that any archive can move to it.
 MAX_ID_BYTES = 512
-
-_YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})(?:\s*[-/.月]\s*(\d{1,2})日?|月)?(?:\s*\(.\))?(.*)")
+MAX_CHARACTERS = 20_000_000
+MAX_CATEGORIES = 1000
+MAX_CATEGORY_LENGTH = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +63,17 @@ class Article:
     ) -> None:
         self.title = title if type(title) is str else _text("title", title)
         self.body = body if type(body) is str else _text("body", body)
+        if len(self.title) + len(self.body) > MAX_CHARACTERS:
+            raise InputError(f"the text is longer than {MAX_CHARACTERS:,} characters")
         listed = tuple(categories) if isinstance(categories, list | tuple | set) else (categories,)
         try:
             self.categories = _clean_categories(listed)
-            self.date = _clean_date(date)
         except TypeError:
-            raise InputError("categories must be a list of names, and the date a single value") from None
+            raise InputError(
+                "categories must be a list of names. If they are objects, name the key inside them, "
+                "such as --fields categories=tags.name"
+            ) from None
+        self.date = clean_date(date)
         self.id = (id if type(id) is str else _name("the id", id)).strip() or self._derived_id()
         if len(self.id) * 4 > MAX_ID_BYTES and len(self.id.encode()) > MAX_ID_BYTES:
             raise InputError(f"the id {self.id[:30]}… is longer than {MAX_ID_BYTES} bytes")
@@ -150,26 +156,9 @@ def _name(what: str, value: object) -> str:
 @lru_cache(maxsize=65536)
 def _clean_categories(categories: tuple[object, ...]) -> tuple[str, ...]:
     names = (unicodedata.normalize("NFC", _name("a category", name)).strip() for name in categories)
-    return tuple(dict.fromkeys(filter(None, names)))
-
-
-@lru_cache(maxsize=65536)
-def _clean_date(date: object) -> str | None:
-    """ISO 8601, with the time if one was given. Only dates that start with the year are unambiguous."""
-    if isinstance(date, datetime.date):
-        return date.isoformat()
-    text = unicodedata.normalize("NFKC", _name("the date", date)).strip()
-    if not text:
-        return None
-    if parts := _YEAR_FIRST.fullmatch(text):
-        year, month, day, time = parts.groups()
-        time = re.sub(r"^\s+(\d):", r" 0\1:", time)
-        text = f"{year}-{month:0>2}-{day or 1:0>2}{time}"
-    try:
-        if len(text) <= len("2026-01-31"):
-            return datetime.date.fromisoformat(text).isoformat()
-        if text.isdigit():
-            raise ValueError("a timestamp could be read as a date by accident")
-        return datetime.datetime.fromisoformat(text).isoformat()
-    except ValueError:
-        raise InputError(f"the date {date!r} is not year, month and day, such as 2026-01-31") from None
+    cleaned = tuple(dict.fromkeys(filter(None, names)))
+    if len(cleaned) > MAX_CATEGORIES:
+        raise InputError(f"the article has more than {MAX_CATEGORIES:,} categories")
+    if any(len(name) > MAX_CATEGORY_LENGTH for name in cleaned):
+        raise InputError(f"a category is longer than {MAX_CATEGORY_LENGTH} characters")
+    return cleaned

@@ -1,7 +1,7 @@
 """What `classify` gives for each article, and how a ranking and its neighbours become that."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice, repeat
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from esknn.articles import Article
 from esknn.corpus.terms import TITLE_MARK
 from esknn.methods import Batch, Ranking
+from esknn.methods.evidence import Evidence
 from esknn.search.overlap import overlap
 
 SHARED_WORDS = 5
@@ -41,6 +42,9 @@ class Suggestion:
     _names: list[str]
     _scores: list[float]
     neighbours: list[Neighbour]
+    evidence: Evidence | None = None
+    """From a genre method, in place of neighbours."""
+    _reason: str | None = None
     link: str | None = None
     """To the neighbours in Kibana."""
 
@@ -57,12 +61,13 @@ class Suggestion:
         """Why the method abstained."""
         if self.status != "abstain":
             return None
-        return "the article has no text" if self.article.is_blank else NOTHING_KNOWN
+        return "the article has no text" if self.article.is_blank else self._reason or NOTHING_KNOWN
 
     def to_record(self) -> dict[str, Any]:
         """A line of `classify`'s output. It holds the text, so that `index --confirmed` can take it."""
         ranking = zip(self._names, self._scores, strict=True)
-        optional = {"reason": self.reason, "link": self.link, "date": self.article.date}
+        evidence = self.evidence and asdict(self.evidence)
+        optional = {"evidence": evidence, "reason": self.reason, "link": self.link, "date": self.article.date}
         return {
             "id": self.id,
             "method": self.method,
@@ -96,9 +101,11 @@ def suggest(
         ranking.assigned.tolist(),
         accepted,
         evidence,
+        ranking.evidence or repeat(None),
+        ranking.reasons or repeat(None),
         strict=False,
     )
-    for article, best, best_scores, count, assigned, is_accepted, neighbours in rows:
+    for article, best, best_scores, count, assigned, is_accepted, neighbours, shares, reason in rows:
         yield Suggestion(
             article,
             method,
@@ -107,6 +114,8 @@ def suggest(
             best[:count],
             best_scores[:count],
             neighbours,
+            shares,
+            reason,
         )
 
 

@@ -18,12 +18,20 @@ _MARK = ord(TITLE_MARK)
 
 
 class Analyzer(ABC):
-    name: ClassVar[str]
-    marks_titles: ClassVar[bool] = False
+    name: str
 
     def dictionary_version(self) -> str | None:
         """The version of the dictionary that decides the terms, if there is one."""
         return None
+
+    @abstractmethod
+    def analyse(self, articles: Sequence[Article]) -> Terms: ...
+
+
+class WordAnalyzer(Analyzer):
+    """One whose terms are pieces of the text."""
+
+    marks_titles: ClassVar[bool] = False
 
     def analyse(self, articles: Sequence[Article]) -> Terms:
         texts = [text for article in articles for text in (article.title, article.body)]

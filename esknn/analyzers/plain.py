@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esknn.analyzers.base import Analyzer
+from esknn.analyzers.base import WordAnalyzer
 from esknn.analyzers.characters import JAPANESE, LATIN, NEWLINE, fold, kinds_of
 from esknn.compute import Flags, Integers, kernel
 from esknn.corpus.terms import SPACE, to_points
 
 
-class Bigram(Analyzer):
+class Bigram(WordAnalyzer):
     """Character bigrams of Japanese runs, and whole words of Latin runs."""
 
     name = "bigram"
@@ -21,7 +21,7 @@ class Bigram(Analyzer):
         return points, points > SPACE
 
 
-class Whitespace(Analyzer):
+class Whitespace(WordAnalyzer):
     """Text that is already segmented, taken as it is."""
 
     name = "whitespace"

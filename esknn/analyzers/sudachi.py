@@ -9,7 +9,7 @@ from typing import Any
 
 from sudachipy import Dictionary, Morpheme
 
-from esknn.analyzers.base import Analyzer
+from esknn.analyzers.base import WordAnalyzer
 from esknn.analyzers.characters import SYMBOL, fold, kinds_of
 from esknn.compute import Flags, Integers
 from esknn.corpus.terms import from_points, to_points
@@ -24,21 +24,16 @@ _local = threading.local()
 _loading = threading.Lock()
 
 
-class _Sudachi(Analyzer):
+class _Sudachi(WordAnalyzer):
     def dictionary_version(self) -> str:
-        from importlib.metadata import version
-
-        return version("sudachidict-core")
+        return dictionary_version()
 
     def _segment(self, texts: Sequence[str]) -> tuple[Integers, Flags]:
-        if not hasattr(_local, "tokenizer"):
-            with _loading:
-                _local.tokenizer = _dictionary().tokenizer(mode="C", fields={"pos"})
-        lines = []
+        tokenize, lines = tokenizer("C", "pos").tokenize, []
         for piece, is_cut in _pieces(from_points(fold(texts))):
             # One call covers many texts, so threads seldom meet at the GIL. Every text has a newline on
             # both sides, so its words do not depend on which texts it travels with.
-            words = self._words(_local.tokenizer.tokenize(f"\n{piece}\n" if is_cut else f"\n{piece}"))
+            words = self._words(tokenize(f"\n{piece}\n" if is_cut else f"\n{piece}"))
             words = words.partition("\n")[2]
             lines.append(words.rpartition("\n")[0] if is_cut else words)
         points = to_points(" ".join(lines))
@@ -68,14 +63,29 @@ class Nouns(_Sudachi):
         return _HIRAGANA_WORD.sub("", " ".join(map(Morpheme.surface, filter(_is_noun_or_gap(), morphemes))))
 
 
+def dictionary_version() -> str:
+    from importlib.metadata import version
+
+    return version("sudachidict-core")
+
+
+def tokenizer(mode: str, *fields: str) -> Any:
+    """This thread's own, because Sudachi's cannot be shared."""
+    made = vars(_local).setdefault("tokenizers", {})
+    if (mode, fields) not in made:
+        with _loading:
+            made[mode, fields] = dictionary().tokenizer(mode=mode, fields=set(fields))
+    return made[mode, fields]
+
+
 @cache
-def _dictionary() -> Any:
+def dictionary() -> Any:
     return Dictionary(dict="core")
 
 
 @cache
 def _is_noun_or_gap() -> Any:
-    return _dictionary().pos_matcher([("名詞",), ("空白",)])
+    return dictionary().pos_matcher([("名詞",), ("空白",)])
 
 
 def _pieces(lines: str) -> Iterator[tuple[str, bool]]:

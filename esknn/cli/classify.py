@@ -21,13 +21,18 @@ if TYPE_CHECKING:
 @click.command()
 @with_inputs(required=False)
 @click.option("--text", "texts", multiple=True, help="The text of an article, instead of INPUT.")
-@click.option("--method", type=method_choice, help="By default blend once it is trained, and knn until then.")
+@click.option(
+    "--method",
+    type=method_choice,
+    help="By default blend once it is trained, and knn until then; genre on a pos archive.",
+)
 @click.option("-k", type=int, help="How many neighbours vote in knn.")
 @click.option("--top", default=10, show_default=True, help="How many categories to rank.")
 @click.option("--neighbours", default=5, show_default=True, help="How many neighbours to show; 0 for none.")
 @click.option(
     "--precision", type=float, help="Accept what can go through unseen at this precision, such as 0.95."
 )
+@click.option("--adapt", is_flag=True, help="Let a genre method learn from each article, and remember it.")
 @format_option("table", "jsonl", "csv")
 @output_option
 @with_archive
@@ -39,10 +44,7 @@ def classify(
     output: Path | None,
     **options: Any,
 ) -> None:
-    """Suggest categories, with the precedents behind them.
-
-    INPUT is a JSON Lines file, plain or gzipped, - for standard input, or an index URL.
-    """
+    """Suggest categories, with the precedents behind them."""
     if bool(texts) == bool(articles.sources):
         raise click.UsageError("Give either INPUT or --text.")
     with results(output) as stream:

@@ -8,7 +8,7 @@ import click
 from esknn.cli.archive_options import with_archive
 from esknn.cli.options import format_option, output_option
 from esknn.cli.terminal import printable, results, say, show, table, write_json, write_lines
-from esknn.cli.train import describe
+from esknn.cli.train import describe, genre_tables
 
 if TYPE_CHECKING:
     from esknn import Archive
@@ -33,7 +33,7 @@ def info(archive: "Archive", form: str | None, output: Path | None) -> None:
             )
         for name, model in models.items():
             listed.add_row(f"model {name}", printable(model.get("error") or _describe_model(model)))
-        show(stream, [listed])
+        show(stream, [listed, *genre_tables(models)])
 
 
 @click.command()

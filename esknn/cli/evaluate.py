@@ -28,6 +28,11 @@ _CONFUSIONS_SHOWN = 5
     "--method", "methods", type=method_choice, multiple=True, help="By default knn and all that are trained."
 )
 @click.option("-k", type=int, help="How many neighbours vote in knn.")
+@click.option(
+    "--adapt",
+    is_flag=True,
+    help="Let genre methods learn as they go, from the trained model on. Nothing is saved.",
+)
 @format_option("table", "json")
 @output_option
 @with_archive

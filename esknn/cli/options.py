@@ -36,4 +36,4 @@ output_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write this file, whole or not at all.",
 )
-method_choice = click.Choice(["blend", "linear", "knn", "me", "nb"])
+method_choice = click.Choice(["blend", "linear", "knn", "me", "nb", "genre", "genre-regression"])

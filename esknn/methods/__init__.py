@@ -15,6 +15,8 @@ METHODS = {
     "knn": ("knn", "Knn"),
     "me": ("maximum_entropy", "MaximumEntropy"),
     "nb": ("naive_bayes", "NaiveBayes"),
+    "genre": ("genre", "Genre"),
+    "genre-regression": ("genre", "GenreRegression"),
 }
 
 

@@ -43,6 +43,8 @@ class Method(ABC):
     name: ClassVar[str]
     needs_texts: ClassVar[bool] = False
     """Whether `fit` uses `Training.grams`."""
+    shows_neighbours: ClassVar[bool] = True
+    """If not, its rankings carry evidence of their own."""
 
     k = 0
     """How many neighbours `rank` asks for."""

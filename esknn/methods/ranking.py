@@ -8,6 +8,7 @@ import numpy as np
 
 from esknn.compute import Flags, Floats, Integers, kernel
 from esknn.corpus import Labels
+from esknn.methods.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Ranking:
     """How many of each article's first categories to assign."""
     confidence: Floats | None = None
     """From a calibrated method: the expected share of each article's assigned categories that are right."""
+    evidence: Sequence[Evidence] | None = None
+    """For each article, from a method that shows no neighbours."""
+    reasons: Sequence[str | None] | None = None
+    """Why it abstained on each, from a method that has reasons of its own."""
 
     @classmethod
     def of(
