@@ -2,17 +2,20 @@
 
 import datetime
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
-from operator import length_hint
+from itertools import chain, islice
+from operator import is_not, length_hint
 from typing import Any, NamedTuple
 
 from esknn.analyzers.plain import Bigram
 from esknn.articles import Article, Confirmation, in_batches
 from esknn.compute import map_ahead
 from esknn.errors import ConflictError, InputError
+from esknn.inputs.source import Source
 from esknn.progress import Advance
+from esknn.renames import retired_names, with_names
 from esknn.stores import Store
 
 # A text is an edit of another if the shorter one has this share of its content in the longer.
@@ -27,12 +30,15 @@ class IndexReport:
     unchanged: int = 0
     unlabelled: int = 0
     blank: int = 0
+    invalid: int = 0
+    renamed: int = 0
+    """Came with a category that has been renamed in the archive, and got its new name."""
     kept: list[str] = field(default_factory=list)
     """Ids whose new categories were not taken, because an editor had confirmed others."""
 
     @property
     def skipped(self) -> int:
-        return self.unchanged + self.unlabelled + self.blank
+        return self.unchanged + self.unlabelled + self.blank + self.invalid
 
 
 class _Changes(NamedTuple):
@@ -50,82 +56,140 @@ class Importer:
     confirmed: bool
     id_prefix: str
     report: IndexReport = field(default_factory=IndexReport)
-    _unwritten: dict[str, Article] = field(default_factory=dict)
-    """Articles on their way to the store, which a repeated id must be compared with."""
+    _is_empty: bool = False
+    _new_names: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, articles: Iterable[Article], analyzer: str | None, advance: Advance) -> IndexReport:
         def prepare(changes: _Changes) -> tuple[_Changes, Any]:
             return changes, self.store.prepare(changes.articles) if changes.articles else None
 
+        batches = in_batches(self._admitted(articles))
+        # A file that cannot be read at all should not leave a new, empty archive behind.
+        first = list(islice(batches, 1))
+        is_new = not self.store.exists()
         with self.store.writing(analyzer):
-            for changes, prepared in map_ahead(prepare, map(self._plan, in_batches(articles))):
+            # Another process may have filled the archive while this one waited its turn.
+            self._is_empty = is_new and not self.store.summary().articles
+            self._new_names = {} if self.replace or self._is_empty else retired_names(self.store)
+            for changes, prepared in map_ahead(prepare, map(self._plan, chain(first, batches))):
                 if changes.articles:
                     self.store.put(prepared, changes.expected)
-                for article in changes.articles:
-                    if self._unwritten.get(article.id) is article:
-                        del self._unwritten[article.id]
                 advance(changes.read, length_hint(articles))
+        self.report.invalid = getattr(articles, "invalid", 0)
         return self.report
+
+    def _admitted(self, articles: Iterable[Article]) -> Iterator[Article]:
+        """The labelled articles, each id once. It keeps step with the reader, which knows the line."""
+        # Hashes of ids and of contents, because a run may have millions.
+        seen: dict[int, int] = {}
+        for article in articles:
+            if article.suggested and not self.confirmed:
+                cause = (
+                    f"the article {article.id} is output of `esknn classify`, and machine labels must not "
+                    "vote or train. Once an editor has checked its categories, index it with --confirmed"
+                )
+                _refuse(articles, cause, may_skip=False)
+            if not article.categories:
+                self.report.unlabelled += 1
+                continue
+            key = hash(article.id)
+            content = hash((article.title, article.body, article.date, frozenset(article.categories)))
+            if key not in seen:
+                seen[key] = content
+                yield article
+            elif seen[key] == content:
+                self.report.unchanged += 1
+            else:
+                cause = (
+                    f"the id {article.id} came earlier in this run, with another text, date or categories. "
+                    "If files count their ids anew, index each with its own --id-prefix. "
+                    "To derive ids from the text, use --fields id=-"
+                )
+                _refuse(articles, cause, may_skip=True)
 
     def _plan(self, batch: list[Article]) -> _Changes:
         if self.id_prefix:
             batch = [changed(article, id=self.id_prefix + article.id) for article in batch]
-        stored = self.store.get([article.id for article in batch])
-        articles: dict[str, Article] = {}
+        if self._new_names:
+            renamed = [with_names(article, self._new_names) for article in batch]
+            self.report.renamed += sum(map(is_not, batch, renamed))
+            batch = renamed
+        stored = {} if self._is_empty else self.store.get([article.id for article in batch])
+        articles: list[Article] = []
         expected: dict[str, Hashable | None] = {}
         for incoming in batch:
-            id = incoming.id
-            known, version = (
-                (self._unwritten[id], None) if id in self._unwritten else stored.get(id, (None, None))
-            )
+            known, version = stored.get(incoming.id, (None, None))
             if article := self._settle(incoming, known):
-                if id not in self._unwritten:
-                    expected[id] = version
-                articles[id] = self._unwritten[id] = article
-        return _Changes(list(articles.values()), expected, len(batch))
+                articles.append(article)
+                expected[article.id] = version
+        return _Changes(articles, expected, len(batch))
 
     def _settle(self, article: Article, known: Article | None) -> Article | None:
         """What to store, if anything, for an incoming article and the one that has its id."""
-        if article.suggested and not self.confirmed:
-            raise InputError(
-                f"Article {article.id} is output of `esknn classify`, and machine labels must not vote or "
-                "train. Once an editor has checked its categories, index it with --confirmed."
-            )
-        if not article.categories:
-            self.report.unlabelled += 1
-            return None
-        if self.confirmed:
-            article = _confirm(article, known)
-        if article.is_blank:
+        if article.is_blank and not (known and self.confirmed):
             self.report.blank += 1
             return None
         if known is None:
             self.report.added += 1
-            return article
-        if not self.replace:
-            article = self._protect(article, known)
+            return as_confirmed(article, None) if self.confirmed and not article.confirmed else article
+        if not (self.replace or article.is_blank or is_edit(article, known)):
+            raise ConflictError(
+                f"The id {article.id} belongs to 「{_excerpt(known)}」, but came with the unrelated text "
+                f"「{_excerpt(article)}」. If the input counts its ids anew, use --id-prefix. "
+                "To overwrite, use --replace."
+            )
+        if self.confirmed:
+            article = as_confirmed(article, known)
+        elif known.confirmed and not (self.replace or _is_confirmed_after(article, known.confirmed)):
+            return self._with_editors_categories(article, known, known.confirmed)
+        return self._counted(article, known)
+
+    def _with_editors_categories(
+        self, article: Article, known: Article, confirmation: Confirmation
+    ) -> Article | None:
+        if set(article.categories) != set(known.categories):
+            self.report.kept.append(article.id)
+        update = self._counted(changed(article, categories=known.categories, confirmed=confirmation), known)
+        if confirmation.previous or article.confirmed:
+            return update
+        # The editor added this article. Now that an import has it too, undoing must not delete it.
+        return changed(update or known, confirmed=changed(confirmation, previous=article.categories))
+
+    def _counted(self, article: Article, known: Article) -> Article | None:
         if article == known:
             self.report.unchanged += 1
             return None
         self.report.updated += 1
         return article
 
-    def _protect(self, article: Article, known: Article) -> Article:
-        if article.text != known.text and not is_edit(article, known):
-            raise ConflictError(
-                f"The id {article.id} belongs to 「{_excerpt(known)}」, but came with the unrelated text "
-                f"「{_excerpt(article)}」. If the input counts its ids anew, use --id-prefix. "
-                "To overwrite, use --replace."
-            )
-        if known.confirmed and not (self.confirmed or _is_confirmed_after(article, known.confirmed)):
-            if set(article.categories) != set(known.categories):
-                self.report.kept.append(article.id)
-            return changed(article, categories=known.categories, confirmed=known.confirmed)
-        return article
+
+def as_confirmed(article: Article, known: Article | None) -> Article:
+    """The article with an editor's confirmation, which holds all that undoing it must bring back."""
+    now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+    if known is None:
+        return changed(article, confirmed=Confirmation(now), suggested=False)
+    # A sheet of decisions may have lost any column but ids and categories, and spaces at its cells' ends.
+    edits = {
+        name: value
+        for name in ("title", "body", "date")
+        if (value := getattr(article, name))
+        and value.split() not in ([], (getattr(known, name) or "").split())
+    }
+    earlier = known.confirmed
+    if earlier and not edits and set(known.categories) == set(article.categories):
+        return known
+    replaced: dict[str, Any] = {name: getattr(known, name) for name in edits}
+    if earlier:
+        replaced["confirmed"] = Confirmation(earlier.at, earlier.previous).to_record()
+    history = (replaced, *(earlier.history if earlier else ())) if replaced else ()
+    confirmation = Confirmation(now, known.categories, history)
+    return changed(known, **edits, categories=article.categories, confirmed=confirmation)
 
 
 def is_edit(one: Article, other: Article) -> bool:
     """Whether two texts are versions of one article."""
+    if one.text == other.text or one.text.split() == other.text.split():
+        return True
     first, second = (set(line.split(" ")) for line in Bigram().analyse([one, other]).lines())
     # Any two Japanese texts share their particles and verb endings.
     content = {term for term in first | second if not _HIRAGANA.fullmatch(term)}
@@ -134,16 +198,13 @@ def is_edit(one: Article, other: Article) -> bool:
     return len(first & second) >= _EDIT_OVERLAP * min(len(first), len(second))
 
 
-def _confirm(article: Article, known: Article | None) -> Article:
-    if known and article.is_blank:
-        # A sheet of decisions may hold only ids and categories.
-        article = changed(known, categories=article.categories)
-    if known and known.confirmed and set(known.categories) == set(article.categories):
-        confirmation = known.confirmed
-    else:
-        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        confirmation = Confirmation(now, known.categories if known else ())
-    return changed(article, confirmed=confirmation, suggested=False)
+def _refuse(articles: Iterable[Article], cause: str, *, may_skip: bool) -> None:
+    source: Source | None = getattr(articles, "present", None)
+    if source is None:
+        raise InputError(f"{cause[0].upper()}{cause[1:]}.")
+    if not may_skip:
+        raise source.error(cause)
+    source.reject(cause)
 
 
 def _is_confirmed_after(article: Article, confirmation: Confirmation) -> bool:

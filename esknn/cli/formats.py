@@ -12,18 +12,10 @@ if TYPE_CHECKING:
 
     from esknn import Suggestion
 
+# What an editor reads and corrects comes first. The body is last, because a long one takes further cells.
 _CSV_COLUMNS = (
-    "id",
-    "method",
-    "status",
-    "categories",
-    "ranking",
-    "neighbours",
-    "reason",
-    "link",
-    "date",
-    "title",
-    "body",
+    *("id", "title", "categories", "status", "ranking", "neighbours"),
+    *("evidence", "reason", "link", "method", "date", "body"),
 )
 _STATUS_STYLES = {"accept": "green", "review": "yellow", "abstain": "red"}
 
@@ -33,18 +25,26 @@ def write_jsonl(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
 
 
 def write_csv(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
-    """A list takes one line of its cell for each item. Excel needs the byte order mark to see UTF-8."""
+    """`index --confirmed` reads this back. Excel needs the byte order mark to see UTF-8."""
+    from esknn.inputs.cells import as_cell, as_cells, join_categories
+
     writer = csv.writer(codecs.getwriter("utf-8-sig")(stream))
     writer.writerow(_CSV_COLUMNS)
     for suggestion in suggestions:
-        cells = suggestion.to_record() | {
-            "categories": "\n".join(suggestion.categories),
-            "ranking": "\n".join(f"{category} {score}" for category, score in suggestion.ranking),
-            "neighbours": "\n".join(
-                f"{neighbour.id} {neighbour.title}".strip() for neighbour in suggestion.neighbours
-            ),
-        }
-        writer.writerow(_as_text(cells.get(column, "")) for column in _CSV_COLUMNS)
+        article = suggestion.article
+        cells = (
+            article.id,
+            article.title,
+            join_categories(suggestion.categories),
+            suggestion.status,
+            "\n".join(f"{category} {score}" for category, score in suggestion.ranking),
+            "\n".join(f"{neighbour.id} {neighbour.title}".strip() for neighbour in suggestion.neighbours),
+            "",
+            suggestion.reason or "",
+            suggestion.link or "",
+            suggestion.method,
+        )
+        writer.writerow([*map(as_cell, cells), article.date, *as_cells(article.body)])
 
 
 def write_table(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
@@ -52,11 +52,6 @@ def write_table(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
 
 
 WRITERS = {"table": write_table, "jsonl": write_jsonl, "csv": write_csv}
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@＝＋－＠") else cell
 
 
 def _draw(suggestion: "Suggestion") -> "RenderableType":

@@ -20,7 +20,7 @@ _IDS_SHOWN = 10
 @click.option(
     "--analyzer",
     metavar="NAME",
-    help="For a new archive: extended (the default), nouns, bigram or whitespace. "
+    help="For a new archive: extended (the default), nouns, bigram, whitespace, or pos for genres. "
     "On Elasticsearch also server:kuromoji, server:sudachi or server:cjk.",
 )
 @click.option(
@@ -34,15 +34,14 @@ _IDS_SHOWN = 10
 )
 @with_archive
 def index(archive: "Archive", articles: "Inputs", **options: Any) -> None:
-    """Add or update labelled articles.
-
-    INPUT is a JSON Lines file, plain or gzipped, - for standard input, or an index URL.
-    """
+    """Add or update labelled articles."""
     report = archive.index(articles, **options)
     announce(report)
-    if report.skipped and not (report.added or report.updated or report.unchanged):
+    if not (report.added or report.updated or report.unchanged):
         raise click.ClickException(
             "No article has both text and categories. Do the fields need naming with --fields?"
+            if report.unlabelled or report.blank
+            else "There was no article to index."
         )
 
 
@@ -51,10 +50,16 @@ def announce(report: "IndexReport") -> None:
         "unchanged": report.unchanged,
         "with no category": report.unlabelled,
         "with no text": report.blank,
+        "invalid": report.invalid,
     }
     why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
     why = f" ({why})" if why else ""
     say(f"Added {report.added:,}, updated {report.updated:,}, skipped {report.skipped:,}{why}.")
+    if report.renamed:
+        say(
+            f"{report.renamed:,} had a category that was renamed here, and got its new name. "
+            "--replace keeps the input's names."
+        )
     if report.kept:
         ids = ", ".join(report.kept[:_IDS_SHOWN]) + (", …" if len(report.kept) > _IDS_SHOWN else "")
         say(f"Conflict: kept editors' categories of {len(report.kept):,} ({ids}). --replace overwrites them.")

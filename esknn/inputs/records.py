@@ -1,5 +1,6 @@
 """From a record with someone else's field names to an article."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,8 @@ from esknn.articles import Article, Confirmation
 from esknn.errors import InputError
 
 FIELDS = ("id", "title", "body", "categories", "date")
+
+_RANKING_CELL = re.compile(r"(?:.+ -?\d+\.\d+(?:\n|$))+")
 
 
 def field_names(renamed: Mapping[str, str] | None) -> dict[str, str]:
@@ -20,16 +23,25 @@ def to_article(record: Mapping[str, Any], renamed: Mapping[str, str] | None = No
     fields = (
         {name: value_at(record, path) for name, path in field_names(renamed).items()} if renamed else record
     )
-    confirmed = record.get("confirmed")
     return Article(
         fields.get("id"),
         fields.get("title"),
         fields.get("body"),
         fields.get("categories"),
         fields.get("date"),
-        Confirmation.from_record(confirmed) if isinstance(confirmed, dict) and "at" in confirmed else None,
+        confirmation_of(record),
         is_suggestion(record),
     )
+
+
+def confirmation_of(record: Mapping[str, Any]) -> Confirmation | None:
+    confirmed = record.get("confirmed")
+    if not isinstance(confirmed, dict) or "at" not in confirmed:
+        return None
+    lists = (confirmed.get("previous") or [], confirmed.get("history") or [])
+    if not (isinstance(confirmed["at"], str) and all(isinstance(value, list) for value in lists)):
+        raise InputError('confirmed is not like {"at": "2026-01-31T09:00:00+00:00", "previous": []}')
+    return Confirmation.from_record(confirmed)
 
 
 def is_suggestion(record: Mapping[str, Any]) -> bool:
@@ -38,8 +50,14 @@ def is_suggestion(record: Mapping[str, Any]) -> bool:
         return False
     ranking = record.get("ranking")
     return (
-        record.get("status") in ("review", "accept", "abstain")
-        or record.get("method") in ("knn", "me", "nb", "blend", "linear")
+        # A news site's own export may have a status and a ranking.
+        (
+            record.get("status") in ("review", "accept", "abstain")
+            and ("method" in record or "neighbours" in record)
+        )
+        or record.get("method") in ("knn", "me", "nb", "blend", "linear", "genre", "genre-regression")
+        or ("ranking" in record and "neighbours" in record)
+        or (isinstance(ranking, str) and bool(_RANKING_CELL.fullmatch(ranking)))
         or (
             isinstance(ranking, list)
             and any(isinstance(entry, dict) and "category" in entry for entry in ranking)

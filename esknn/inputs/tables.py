@@ -1,0 +1,133 @@
+"""From rows of text, with a header somewhere near the top, to articles."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from esknn.articles import Article
+from esknn.dates import clean_date
+from esknn.errors import InputError
+from esknn.inputs.cells import CONTINUED, NULLS, from_cell, split_categories
+from esknn.inputs.columns import OWN_COLUMNS, Layout, candidates, holds_articles, no_text, not_found
+from esknn.inputs.records import is_suggestion
+from esknn.inputs.source import Source, log
+
+HEADER_WITHIN = 50
+
+_ROUNDED = re.compile(r"\d(?:\.\d+)?E\+\d\d")
+_WHOLE_NUMBER = re.compile(r"\d+\.0")
+
+
+class Header(NamedTuple):
+    fields: int
+    """How many of an article's fields it names: 0 if the table has no header."""
+    row: int
+    names: list[str]
+
+
+def find_header(rows: Iterable[Sequence[str]], fields: Mapping[str, str]) -> Header:
+    """The row that names the most fields, or else the widest."""
+    best, widest = Header(0, 0, []), 0
+    for index, row in enumerate(rows):
+        names = [cell.strip() for cell in row]
+        found, width = candidates(names, fields), sum(map(bool, names))
+        # A lone 記事 below a row that is as wide is a value, in a table whose header is not recognised.
+        if len(found) > best.fields and holds_articles(found) and (len(found) > 1 or width > widest):
+            best = Header(len(found), index, names)
+        elif not best.fields and width > widest:
+            best = Header(0, index, names)
+        widest = max(widest, width)
+        if best.fields > 2:
+            break
+    return best
+
+
+class Table:
+    """The rows below one header."""
+
+    def __init__(self, source: Source, header: Header, note: str = "") -> None:
+        options = self._options = source.options
+        self._names = header.names
+        try:
+            if cause := not_found(options.fields, header.names):
+                raise InputError(cause)
+            if not header.fields:
+                raise InputError(no_text(header.names))
+            self._layout = Layout(header.names, options.fields)
+        except InputError as error:
+            raise source.error(error) from None
+        log.info("%s%s: %s.", source.part, note, self._layout.describe())
+        columns = self._layout.columns
+        self._pick = self._layout.picker()
+        self._has_body = "body" in columns
+        self._last_text = max([0, *columns.get("title", ()), *columns.get("body", ())])
+        self._own = [
+            (name.lower(), at) for at, name in enumerate(header.names) if name.lower() in OWN_COLUMNS
+        ]
+
+    def to_article(self, row: list[str]) -> Article | None:
+        """None for an empty row, and for the header where it comes again."""
+        row = [cell.strip(" ") for cell in self._fitted(row)]
+        if not any(map(str.strip, row)) or self._is_header(row):
+            return None
+        if not self._has_body:
+            self._layout.check_unused(row)
+        row.append("")
+        id, title, body, categories, date = self._pick(row)
+        order = self._options.date_order
+        return Article(
+            _id(id),
+            _text(title),
+            _text(body),
+            self._categories(categories),
+            clean_date(date, order) if order else date,
+            suggested=bool(self._own) and is_suggestion({name: row[at] for name, at in self._own}),
+        )
+
+    def _fitted(self, row: list[str]) -> list[str]:
+        """The row with one cell for each of the header's."""
+        width, text = len(self._names), self._last_text
+        while len(row) > text + 1 and row[text + 1].startswith(CONTINUED):
+            row[text] += row[text + 1].removeprefix(CONTINUED)
+            del row[text + 1]
+        if len(row) == width:
+            return row
+        if any(map(str.strip, row[width:] if len(row) > text else row)):
+            raise InputError(
+                f"this row has {len(row)} cells and the header has {width}. "
+                "A cell that holds the separator or a line break needs double quotes around it"
+            )
+        return row[:width] + [""] * (width - len(row))
+
+    def _is_header(self, row: list[str]) -> bool:
+        return row[-1] == self._names[-1] and [row[0].lstrip("\ufeff"), *row[1:]] == self._names
+
+    def _categories(self, cells: str | list[str]) -> Sequence[str]:
+        separator = self._options.category_separator
+        if isinstance(cells, str):
+            return () if cells in NULLS else split_categories(from_cell(cells), separator)
+        names = (from_cell(cell) for cell in cells if cell not in NULLS)
+        return [part for name in names for part in split_categories(name, separator or "")]
+
+
+def read_rows(source: Source, table: Table, rows: Iterable[list[str]]) -> Iterator[Article]:
+    for row in rows:
+        try:
+            if article := table.to_article(row):
+                yield article
+        except InputError as error:
+            source.reject(error)
+
+
+def _id(cell: str) -> str:
+    if "E+" in cell and _ROUNDED.fullmatch(cell):
+        raise InputError(
+            f"a spreadsheet has rounded the id to {cell}. Export again with the column formatted as text"
+        )
+    if cell.endswith(".0") and _WHOLE_NUMBER.fullmatch(cell):
+        return cell.removesuffix(".0")
+    return "" if cell in NULLS else from_cell(cell)
+
+
+def _text(cells: Any) -> str:
+    return from_cell(cells) if type(cells) is str else "\n".join(map(from_cell, cells))
