@@ -170,7 +170,7 @@ def test_inputs_can_be_read_twice_and_estimate_their_number():
 
 def test_a_pipes_articles_come_as_their_lines_do(monkeypatch):
     reading, writing = os.pipe()
-    with open(reading) as stdin, open(writing, "wb", buffering=0) as pipe:
+    with os.fdopen(reading) as stdin, os.fdopen(writing, "wb", buffering=0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
         inputs = esknn.read("-")
         articles = iter(inputs)

@@ -39,7 +39,7 @@ def write_csv(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
             suggestion.status,
             "\n".join(f"{category} {score}" for category, score in suggestion.ranking),
             "\n".join(f"{neighbour.id} {neighbour.title}".strip() for neighbour in suggestion.neighbours),
-            "",
+            str(suggestion.evidence or ""),
             suggestion.reason or "",
             suggestion.link or "",
             suggestion.method,
@@ -73,6 +73,11 @@ def _draw(suggestion: "Suggestion") -> "RenderableType":
         heading.append(f"  → {_line('、'.join(suggestion.categories))}", "bold cyan")
     if suggestion.link:
         verdict.append(f"\n  {suggestion.link}", "dim")
+    if evidence := suggestion.evidence:
+        shares = table("part of speech", f"share of {evidence.words:,} words", "usual")
+        for name, share, usual in evidence.shares:
+            shares.add_row(name, f"{share:.1%}", f"{usual:.1%}")
+        return Group(heading, verdict, shares)
     precedents = table("score", "neighbour", "categories", "shared words")
     for neighbour in suggestion.neighbours:
         precedents.add_row(

@@ -24,6 +24,12 @@ _IDS_SHOWN = 10
     "On Elasticsearch also server:kuromoji, server:sudachi or server:cjk.",
 )
 @click.option(
+    "--segment",
+    type=int,
+    metavar="WORDS",
+    help="With --analyzer pos: how many words of each article to read.  [default: 2000]",
+)
+@click.option(
     "--replace", is_flag=True, help="Overwrite unrelated texts and editors' categories under known ids."
 )
 @click.option(

@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 
 from esknn.inputs.source import WHAT_IS_READ, Source
 
-# Of a line, a row or a JSON object. The longest article fits, even with every character escaped.
+# Of a line, a row or a JSON object. It leaves the longest article room for its quoting.
 MAX_RECORD_LENGTH = 32_000_000
 # Text shrinks to a tenth or so. Only a file of one repeated byte comes near gzip's best, a thousandth.
 MAX_GZIP_RATIO = 500
