@@ -1,16 +1,20 @@
 """What `evaluate` returns."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import combinations
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from esknn.compute import Floats
 from esknn.evaluation import measures
 from esknn.evaluation.measures import CategoryScores, Confusion, CoveragePoint, Promise, groups_of, percent
 from esknn.evaluation.outcome import Outcome
 from esknn.evaluation.significance import welch
+from esknn.files import replacing
 from esknn.methods import Method
 
 
@@ -97,14 +101,24 @@ class Evaluation:
     """True categories that the archive lacks, with their numbers of articles."""
     analysis_milliseconds_per_article: float
     archive: dict[str, Any]
-    outcomes: dict[str, Outcome]
-    """Article by article, for tests of one's own. Not part of the record."""
+    outcomes: dict[str, Outcome] = field(default_factory=dict, repr=False)
+    """Article by article, for tests of one's own. This and the rest are not part of the record."""
+    models: dict[str, Method] = field(default_factory=dict, repr=False)
+    """The methods as they stood at the end."""
+    shares: Floats | None = field(default=None, repr=False)
+    """`[article, class]`, on a pos archive."""
 
     def to_record(self) -> dict[str, Any]:
         """What `evaluate --format json` writes."""
-        record = asdict(replace(self, outcomes={}))
-        del record["outcomes"]
-        return record
+        record = asdict(replace(self, outcomes={}, models={}, shares=None))
+        return {each.name: record[each.name] for each in fields(self) if each.repr}
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        """One self-contained HTML page, with the plots and the worst confusions."""
+        from esknn.evaluation.report import render
+
+        with replacing(Path(path)) as stream:
+            stream.write(render(self).encode())
 
 
 def compare(outcomes: dict[str, Outcome]) -> list[Comparison]:

@@ -1,9 +1,7 @@
-"""Runs methods over labelled articles."""
+"""An evaluation from start to finish."""
 
 import logging
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from operator import length_hint
@@ -12,35 +10,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from esknn.articles import Article
-from esknn.compute import Flags, Floats, Integers
-from esknn.corpus import Labels
 from esknn.errors import InputError, ModelError
 from esknn.evaluation.measures import averages, groups_of, percent
-from esknn.evaluation.outcome import CUTOFFS, Outcome
-from esknn.evaluation.reference import ARTICLES_PULLED_PER_QUERY, Reference, reference_for
+from esknn.evaluation.reference import ARTICLES_PULLED_PER_QUERY, reference_for
 from esknn.evaluation.results import Evaluation, Part, Scores, compare
-from esknn.methods import Batch, Method, Ranking
+from esknn.evaluation.scoring import Scored
+from esknn.evaluation.timing import ARTICLES_TIMED, time_methods
+from esknn.methods import Method
 from esknn.methods.adaptive import Adaptive
-from esknn.methods.knn import CANDIDATE_KS, Knn, r_precision_by_k
-from esknn.search import Queries
+from esknn.methods.knn import Knn
 
 if TYPE_CHECKING:
     from esknn.archive import Archive
 
 log = logging.getLogger("esknn")
-
-ARTICLES_TIMED = 200
-_HEADLINE_LENGTH = 80
-
-
-@dataclass(frozen=True)
-class _Scored:
-    """One batch."""
-
-    outcomes: dict[str, Outcome]
-    by_k: dict[int, Floats]
-    is_archived: Flags
-    headlines: list[str]
 
 
 class _Labelled:
@@ -80,50 +63,34 @@ def evaluate(
     adapt: bool = False,
 ) -> Evaluation:
     """Score the named methods on labelled articles. `k` overrides that of knn."""
-    if k is not None and Knn.name not in names:
-        raise ModelError(f"k belongs to the method knn, not to {' or '.join(names)}.")
-    methods = {name: archive.method(name, k if name == Knn.name else None) for name in dict.fromkeys(names)}
-    if adapt and not any(isinstance(method, Adaptive) for method in methods.values()):
-        raise ModelError(f"{' and '.join(methods)} cannot adapt. --adapt belongs to the genre methods.")
-    rankers = {
-        name: method.copy().adapt if adapt and isinstance(method, Adaptive) else method.rank
-        for name, method in methods.items()
-    }
+    methods = _load(archive, list(dict.fromkeys(names)), k, adapt)
     summary, labelled = archive.store.summary(), _Labelled(articles)
     if not labelled.peek(1):
         raise InputError("No article has categories to score. Do the fields need naming with --fields?")
     large = summary.articles // ARTICLES_PULLED_PER_QUERY
     reference = reference_for(archive, is_large=len(labelled.peek(large)) == large)
-    most = max(CANDIDATE_KS) if Knn.name in methods else 0
-    score = partial(_score, rankers, max(most, *(method.k for method in methods.values())), reference)
-    batches = list(archive.map_batches("Evaluating", score, labelled, reference.find, in_turn=adapt))
-
-    whole = {name: Outcome.concatenate([batch.outcomes[name] for batch in batches]) for name in methods}
-    is_archived = np.concatenate([batch.is_archived for batch in batches])
-    rows = np.flatnonzero(~is_archived | is_archived.all())
-    if is_archived.all():
+    score = partial(Scored.of, methods, reference, adapt)
+    whole = Scored.concatenate(
+        list(archive.map_batches("Evaluating", score, labelled, reference.find, in_turn=adapt))
+    )
+    if whole.is_archived.all():
         log.warning("Every article is already in the archive, so the figures flatter any trained model.")
-    best_first = sorted(methods, key=lambda name: -whole[name].r_precision[rows].mean())
-    outcomes = {name: whole[name].take(rows) for name in best_first}
-    truth = outcomes[best_first[0]].truth
-    all_headlines = [headline for batch in batches for headline in batch.headlines]
-    headlines = [all_headlines[row] for row in rows.tolist()]
-    analysis, times = _time(archive, methods, labelled.peek(ARTICLES_TIMED))
+    scored = whole if whole.is_archived.all() else whole.take(np.flatnonzero(~whole.is_archived))
+    outcomes = dict(sorted(scored.outcomes.items(), key=lambda item: -item[1].r_precision.mean()))
+    truth = next(iter(outcomes.values())).truth
+    analysis, times = time_methods(archive.store, methods, labelled.peek(ARTICLES_TIMED))
     return Evaluation(
-        articles=len(is_archived),
-        scored=len(rows),
+        articles=len(whole),
+        scored=len(scored),
         methods={
-            name: Scores.of(methods[name], outcome, headlines, times[name])
+            name: Scores.of(methods[name], outcome, scored.headlines, times[name])
             for name, outcome in outcomes.items()
         },
         articles_by_size={group: int(flags.sum()) for group, flags in groups_of(truth.sizes()).items()},
         comparisons=compare(outcomes),
-        r_precision_by_k={
-            str(k): percent(np.concatenate([batch.by_k[k] for batch in batches])[rows].mean())
-            for k in batches[0].by_k
-        },
-        already_in_archive=_part(whole, np.flatnonzero(is_archived)),
-        all_articles=_part(whole, np.arange(len(is_archived))),
+        r_precision_by_k={str(k): percent(figures.mean()) for k, figures in scored.by_k.items()},
+        already_in_archive=_part(whole.take(np.flatnonzero(whole.is_archived))),
+        all_articles=_part(whole),
         adapting=adapt,
         unlabelled=labelled.skipped,
         unknown_categories={
@@ -139,49 +106,20 @@ def evaluate(
             "analyzer": archive.store.identity().analyzer,
         },
         outcomes=outcomes,
+        models=methods,
+        shares=scored.shares if scored.shares.size else None,
     )
 
 
-def _score(
-    rankers: Mapping[str, Callable[[Batch, int], Ranking]], k: int, reference: Reference, batch: Batch
-) -> _Scored:
-    articles = batch.queries.articles
-    truth = Labels.of([article.categories for article in articles])
-    depth = max(*CUTOFFS, int(truth.sizes().max()))
-    if k:
-        batch.neighbours(k)  # One search serves every method.
-    return _Scored(
-        {name: Outcome.of(rank(batch, depth), truth) for name, rank in rankers.items()},
-        r_precision_by_k(batch.neighbours(k), truth) if Knn.name in rankers else {},
-        reference.holds(batch),
-        [(article.title or article.body)[:_HEADLINE_LENGTH] for article in articles],
-    )
+def _load(archive: "Archive", names: Sequence[str], k: int | None, adapt: bool) -> dict[str, Method]:
+    if k is not None and Knn.name not in names:
+        raise ModelError(f"k belongs to the method knn, not to {' or '.join(names)}.")
+    methods = {name: archive.method(name, k if name == Knn.name else None) for name in names}
+    copies = {name: each.copy() for name, each in methods.items() if adapt and isinstance(each, Adaptive)}
+    if adapt and not copies:
+        raise ModelError(f"{' and '.join(names)} cannot adapt. --adapt belongs to the genre methods.")
+    return methods | copies
 
 
-def _part(outcomes: Mapping[str, Outcome], rows: Integers) -> Part:
-    return Part(len(rows), {name: averages(each.take(rows)) for name, each in outcomes.items() if len(rows)})
-
-
-def _time(
-    archive: "Archive", methods: Mapping[str, Method], articles: Sequence[Article]
-) -> tuple[float, dict[str, float]]:
-    """Milliseconds an article for analysis, and for each method with a search of its own in the store.
-
-    Timed apart from the scoring, where methods share one search and the first batch waits for start-up.
-    """
-    store = archive.store
-    live, articles = store.summary().categories, articles[: store.queries_per_batch]
-
-    def since(start: float) -> float:
-        return round((time.perf_counter() - start) * 1000 / len(articles), 4)
-
-    first = Queries(articles[:1], store.analyse(articles[:1]))
-    start = time.perf_counter()
-    queries = Queries(articles, store.analyse(articles))
-    analysis, times = since(start), {}
-    for name, method in methods.items():
-        method.rank(Batch(first, live, store.neighbours), max(CUTOFFS))
-        start = time.perf_counter()
-        method.rank(Batch(queries, live, store.neighbours), max(CUTOFFS))
-        times[name] = since(start)
-    return analysis, times
+def _part(scored: Scored) -> Part:
+    return Part(len(scored), {name: averages(each) for name, each in scored.outcomes.items() if len(each)})

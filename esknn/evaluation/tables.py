@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeAlias
 
 from esknn.evaluation.measures import PROMISED_PRECISIONS, percent
 from esknn.evaluation.results import Evaluation
+
+Row: TypeAlias = Sequence[str]
 
 _CATEGORIES_NAMED = 5
 
@@ -13,8 +16,8 @@ _CATEGORIES_NAMED = 5
 @dataclass(frozen=True)
 class Table:
     title: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    headings: Row
+    rows: Sequence[Row]
     note: str = ""
     text_columns: tuple[int, ...] = (0,)
     """The others hold figures."""
@@ -158,15 +161,16 @@ def categories(evaluation: Evaluation, method: str, most: int | None = None) -> 
     )
 
 
-def confusions(evaluation: Evaluation, method: str, most: int | None = None) -> Table:
+def confusions(evaluation: Evaluation, method: str, most: int, *, with_examples: bool = False) -> Table:
+    width = 4 if with_examples else 3
     return Table(
         f"Worst confusions of {method}",
-        ["missed", "assigned instead", "articles"],
+        ["missed", "assigned instead", "articles", "its most confident mistakes"][:width],
         [
-            [each.missed, each.assigned, f"{each.articles:,}"]
+            [each.missed, each.assigned, f"{each.articles:,}", "\n".join(each.examples)][:width]
             for each in evaluation.methods[method].confusions[:most]
         ],
-        text_columns=(0, 1),
+        text_columns=(0, 1, 3),
     )
 
 
