@@ -75,8 +75,8 @@ def _draw(suggestion: "Suggestion") -> "RenderableType":
         verdict.append(f"\n  {suggestion.link}", "dim")
     if evidence := suggestion.evidence:
         shares = table("part of speech", f"share of {evidence.words:,} words", "usual")
-        for name, share, usual in evidence.shares:
-            shares.add_row(name, f"{share:.1%}", f"{usual:.1%}")
+        for part in evidence.shares:
+            shares.add_row(part.name, f"{part.share:.1%}", f"{part.usual:.1%}")
         return Group(heading, verdict, shares)
     precedents = table("score", "neighbour", "categories", "shared words")
     for neighbour in suggestion.neighbours:
