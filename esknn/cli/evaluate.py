@@ -1,6 +1,7 @@
 """`esknn evaluate`"""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,11 @@ _CONFUSIONS_SHOWN = 5
 @click.command()
 @with_inputs(required=True)
 @click.option(
-    "--method", "methods", type=method_choice, multiple=True, help="By default knn and all that are trained."
+    "--method",
+    "methods",
+    type=method_choice,
+    multiple=True,
+    help="By default all that are trained, and knn for topics.",
 )
 @click.option("-k", type=int, help="How many neighbours vote in knn.")
 @click.option(
@@ -33,15 +38,29 @@ _CONFUSIONS_SHOWN = 5
     is_flag=True,
     help="Let genre methods learn as they go, from the trained model on. Nothing is saved.",
 )
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page with plots and the worst confusions.",
+)
 @format_option("table", "json")
 @output_option
 @with_archive
 def evaluate(
-    archive: "Archive", articles: "Inputs", form: str | None, output: Path | None, **options: Any
+    archive: "Archive",
+    articles: "Inputs",
+    form: str | None,
+    output: Path | None,
+    report: Path | None,
+    **options: Any,
 ) -> None:
     """Score methods on labelled articles that the archive has not seen."""
-    with results(output) as stream:
+    # Both files are opened first, so that a wrong path does not cost a whole evaluation.
+    with results(output) as stream, results(report) if report else nullcontext() as page:
         evaluation = archive.evaluate(articles, **options)
+        if page:
+            page.write(evaluation.to_html().encode())
         if form == "json" or not (form or stream.isatty()):
             write_json(stream, evaluation.to_record())
         else:

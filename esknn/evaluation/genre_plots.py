@@ -18,7 +18,9 @@ def genre_plots(evaluation: Evaluation, shares: Floats) -> str:
     regression = evaluation.models.get(GenreRegression.name)
     is_judged = shares.any(axis=1)
     members = truth.to_dense(truth.categories) & is_judged[:, None]
-    genres = {name: shares[rows] for name, rows in zip(truth.categories, members.T, strict=True) if rows.any()}
+    genres = {
+        name: shares[rows] for name, rows in zip(truth.categories, members.T, strict=True) if rows.any()
+    }
     if isinstance(regression, GenreRegression):
         lines = {name: each.lines for name, each in zip(regression.genres, regression.estimates, strict=True)}
         origin = f"those of {regression.name}, {'after adapting' if evaluation.adapting else 'as trained'}"

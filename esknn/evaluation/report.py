@@ -44,19 +44,24 @@ def _sections(evaluation: Evaluation) -> Iterator[str]:
     best = next(iter(evaluation.methods))
     yield f'<div class="cards">{"".join(_cards(evaluation))}</div>'
     yield _table_section(tables.overview(evaluation), "wide")
-    yield _table_section(tables.by_size(evaluation))
-    yield _table_section(tables.macro_averages(evaluation))
     if evaluation.shares is not None:
         yield _section("Shares of the parts of speech", genre_plots(evaluation, evaluation.shares), "wide")
+    yield _table_section(tables.by_size(evaluation))
+    yield (
+        _by_k(evaluation)
+        if evaluation.r_precision_by_k
+        else _table_section(tables.macro_averages(evaluation))
+    )
     yield _coverage(evaluation)
-    yield _table_section(tables.promises(evaluation))
-    yield _by_k(evaluation)
-    yield _table_section(tables.already_in_archive(evaluation))
-    yield _confusions(evaluation, best)
+    yield _table_section(tables.already_in_archive(evaluation), "wide")
+    confusions = tables.confusions(evaluation, best, _CONFUSIONS_SHOWN, with_examples=True)
+    yield _table_section(confusions, "wide confusions")
     folded = (
-        f"<details{' open' if name == best else ''}><summary>{escape(name)}</summary>"
+        f'<details class="c{colour % COLOURS}"{" open" if name == best else ""}><summary>{escape(name)} '
+        f'<span class="note">mean precision {scores.macro_precision:.1f}, recall {scores.macro_recall:.1f}, '
+        f"F1 {scores.macro_f1:.1f} over {len(scores.categories):,} categories</span></summary>"
         f"{_table(tables.categories(evaluation, name), bars=True)}</details>"
-        for name in evaluation.methods
+        for colour, (name, scores) in enumerate(evaluation.methods.items())
     )
     yield _section("Categories", "".join(folded), "wide")
 
@@ -72,28 +77,25 @@ def _cards(evaluation: Evaluation) -> Iterator[str]:
 
 def _coverage(evaluation: Evaluation) -> str:
     series = [
-        Series(name, colour, points, points[-1:])
+        # The first point's articles may all tie, and then any share of them is as precise.
+        Series(name, colour, [(0, points[0][1]), *points], points[-1:])
         for colour, (name, scores) in enumerate(evaluation.methods.items())
-        for points in [[(point.coverage, point.precision) for point in scores.coverage]]
+        if (points := [(point.coverage, point.precision) for point in scores.coverage])
     ]
-    drawn = plot(series, "coverage: the most confident articles, %", "precision, %")
-    table = tables.coverage(evaluation)
-    return _section(table.title, f'<div class="panels"><div>{legend(series)}{drawn}</div><div>{_table(table)}</div></div>', "wide")
+    drawn = legend(series) + plot(series, "coverage: the most confident articles, %", "precision, %")
+    hindsight, promises = tables.coverage(evaluation), tables.promises(evaluation)
+    beside = _table(hindsight) + (f"<h3>{promises.title}</h3>{_table(promises)}" if promises.rows else "")
+    return _section(
+        hindsight.title, f'<div class="panels"><div>{drawn}</div><div>{beside}</div></div>', "wide"
+    )
 
 
 def _by_k(evaluation: Evaluation) -> str:
-    if not evaluation.r_precision_by_k:
-        return ""
     points = [(float(k), figure) for k, figure in evaluation.r_precision_by_k.items()]
     drawn = plot([Series("knn", list(evaluation.methods).index("knn"), points, points)], "k", "R-precision")
     used, best = evaluation.methods["knn"].settings["k"], max(points, key=lambda point: point[1])
     note = f"knn used k = {used}. In hindsight the best is {best[0]:g}, with {best[1]:.2f}."
     return _section(tables.by_k(evaluation).title, f'{drawn}<p class="note">{note}</p>')
-
-
-def _confusions(evaluation: Evaluation, method: str) -> str:
-    table = tables.confusions(evaluation, method, _CONFUSIONS_SHOWN, with_examples=True)
-    return _table_section(table, "wide confusions")
 
 
 def _section(title: str, content: str, style: str = "") -> str:

@@ -1,10 +1,8 @@
 """What `evaluate` returns."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import combinations
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +12,6 @@ from esknn.evaluation import measures
 from esknn.evaluation.measures import CategoryScores, Confusion, CoveragePoint, Promise, groups_of, percent
 from esknn.evaluation.outcome import Outcome
 from esknn.evaluation.significance import welch
-from esknn.files import replacing
 from esknn.methods import Method
 
 
@@ -113,12 +110,11 @@ class Evaluation:
         record = asdict(replace(self, outcomes={}, models={}, shares=None))
         return {each.name: record[each.name] for each in fields(self) if each.repr}
 
-    def write_report(self, path: str | os.PathLike[str]) -> None:
-        """One self-contained HTML page, with the plots and the worst confusions."""
+    def to_html(self) -> str:
+        """What `evaluate --report` writes: one self-contained page, with plots."""
         from esknn.evaluation.report import render
 
-        with replacing(Path(path)) as stream:
-            stream.write(render(self).encode())
+        return render(self)
 
 
 def compare(outcomes: dict[str, Outcome]) -> list[Comparison]:

@@ -17,7 +17,7 @@ from esknn.evaluation.results import Evaluation, Part, Scores, compare
 from esknn.evaluation.scoring import Scored
 from esknn.evaluation.timing import ARTICLES_TIMED, time_methods
 from esknn.methods import Method
-from esknn.methods.adaptive import Adaptive
+from esknn.methods.adaptive import adaptive_in, in_place_of
 from esknn.methods.knn import Knn
 
 if TYPE_CHECKING:
@@ -63,13 +63,14 @@ def evaluate(
     adapt: bool = False,
 ) -> Evaluation:
     """Score the named methods on labelled articles. `k` overrides that of knn."""
-    methods = _load(archive, list(dict.fromkeys(names)), k, adapt)
+    trained = _load(archive, list(dict.fromkeys(names)), k)
+    methods = trained | _learners(trained) if adapt else trained
     summary, labelled = archive.store.summary(), _Labelled(articles)
     if not labelled.peek(1):
         raise InputError("No article has categories to score. Do the fields need naming with --fields?")
     large = summary.articles // ARTICLES_PULLED_PER_QUERY
     reference = reference_for(archive, is_large=len(labelled.peek(large)) == large)
-    score = partial(Scored.of, methods, reference, adapt)
+    score = partial(Scored.of, methods, reference)
     whole = Scored.concatenate(
         list(archive.map_batches("Evaluating", score, labelled, reference.find, in_turn=adapt))
     )
@@ -78,7 +79,7 @@ def evaluate(
     scored = whole if whole.is_archived.all() else whole.take(np.flatnonzero(~whole.is_archived))
     outcomes = dict(sorted(scored.outcomes.items(), key=lambda item: -item[1].r_precision.mean()))
     truth = next(iter(outcomes.values())).truth
-    analysis, times = time_methods(archive.store, methods, labelled.peek(ARTICLES_TIMED))
+    analysis, times = time_methods(archive.store, trained, labelled.peek(ARTICLES_TIMED))
     return Evaluation(
         articles=len(whole),
         scored=len(scored),
@@ -111,14 +112,21 @@ def evaluate(
     )
 
 
-def _load(archive: "Archive", names: Sequence[str], k: int | None, adapt: bool) -> dict[str, Method]:
+def _load(archive: "Archive", names: Sequence[str], k: int | None) -> dict[str, Method]:
     if k is not None and Knn.name not in names:
         raise ModelError(f"k belongs to the method knn, not to {' or '.join(names)}.")
-    methods = {name: archive.method(name, k if name == Knn.name else None) for name in names}
-    copies = {name: each.copy() for name, each in methods.items() if adapt and isinstance(each, Adaptive)}
-    if adapt and not copies:
-        raise ModelError(f"{' and '.join(names)} cannot adapt. --adapt belongs to the genre methods.")
-    return methods | copies
+    return {name: archive.method(name, k if name == Knn.name else None) for name in names}
+
+
+def _learners(methods: dict[str, Method]) -> dict[str, Method]:
+    learners = {
+        name: in_place_of(method, adaptive.learner())
+        for name, method in methods.items()
+        if (adaptive := adaptive_in(method))
+    }
+    if not learners:
+        raise ModelError(f"{' and '.join(methods)} cannot adapt. --adapt belongs to the genre methods.")
+    return learners
 
 
 def _part(scored: Scored) -> Part:

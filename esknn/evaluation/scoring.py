@@ -13,11 +13,10 @@ from esknn.corpus import Labels
 from esknn.evaluation.outcome import CUTOFFS, Outcome
 from esknn.evaluation.reference import Reference
 from esknn.methods import Batch, Method
-from esknn.methods.adaptive import Adaptive
 from esknn.methods.genre.profiles import Profiles
 from esknn.methods.knn import CANDIDATE_KS, Knn, r_precision_by_k
 
-_HEADLINE_LENGTH = 48
+_HEADLINE_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -32,17 +31,14 @@ class Scored:
     """`[article, class]`, with no columns unless a genre method is among the methods."""
 
     @classmethod
-    def of(cls, methods: Mapping[str, Method], reference: Reference, adapt: bool, batch: Batch) -> Self:
+    def of(cls, methods: Mapping[str, Method], reference: Reference, batch: Batch) -> Self:
         articles = batch.queries.articles
         truth = Labels.of([article.categories for article in articles])
         depth = max(*CUTOFFS, int(truth.sizes().max()))
         curve_k = max(CANDIDATE_KS) if Knn.name in methods else 0
         if k := max(curve_k, *(method.k for method in methods.values())):
             batch.neighbours(k)  # One search serves every method.
-        rankings = {
-            name: (method.adapt if adapt and isinstance(method, Adaptive) else method.rank)(batch, depth)
-            for name, method in methods.items()
-        }
+        rankings = {name: method.rank(batch, depth) for name, method in methods.items()}
         is_of_genres = any(ranking.evidence for ranking in rankings.values())
         return cls(
             {name: Outcome.of(ranking, truth) for name, ranking in rankings.items()},
@@ -55,7 +51,10 @@ class Scored:
     @classmethod
     def concatenate(cls, parts: Sequence["Scored"]) -> Self:
         return cls(
-            {name: Outcome.concatenate([part.outcomes[name] for part in parts]) for name in parts[0].outcomes},
+            {
+                name: Outcome.concatenate([part.outcomes[name] for part in parts])
+                for name in parts[0].outcomes
+            },
             {k: np.concatenate([part.by_k[k] for part in parts]) for k in parts[0].by_k},
             np.concatenate([part.is_archived for part in parts]),
             list(chain.from_iterable(part.headlines for part in parts)),

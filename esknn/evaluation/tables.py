@@ -69,6 +69,7 @@ def overview(evaluation: Evaluation) -> Table:
 def by_size(evaluation: Evaluation) -> Table:
     """The layout of the first paper's tables 1 to 3."""
     names = list(evaluation.methods)
+    groups = list(evaluation.articles_by_size.items())
     signs = {(each.size, each.first, each.second): each.sign for each in evaluation.comparisons}
 
     def row(size: str, articles: int) -> list[str]:
@@ -81,7 +82,7 @@ def by_size(evaluation: Evaluation) -> Table:
     return Table(
         "R-precision by number of true categories",
         [*(cell for name in names for cell in ("", name)), "articles"],
-        [row(*group) for group in evaluation.articles_by_size.items()],
+        [row(*group) for group in (groups if len(groups) > 2 else groups[:1])],
         "> and < are significant in a one-sided Welch test at 1%; ~ is not." if signs else "",
     )
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from esknn.corpus.vectors import find_keys
 from esknn.files import Arrays
 from esknn.methods.base import Batch, Method
 from esknn.methods.ranking import Ranking
+from esknn.methods.softmax import rank_by_softmax
 from esknn.search.bm25 import idf
 
 # 512 MB of weights: 1.8 million features at 75 categories. Beyond that, the rarest are pruned.
@@ -74,13 +75,8 @@ class WordModel(Method):
         logits = self.logits(batch.vectors)
         logits[:, [name not in batch.live_categories for name in self.categories]] = -np.inf
         logits[~self.features.knows(batch.vectors)] = -np.inf
-        # Logits keep the order of categories whose probabilities are too small for a float.
-        ranking = Ranking.of(self.categories, logits, max(depth, self.most_assigned))
-        best = np.where(ranking.assigned[:, None], ranking.scores[:, :1], 0)
-        totals = np.maximum(np.exp(logits - best).sum(axis=1, keepdims=True), 1)
-        return replace(ranking, scores=np.exp(ranking.scores - best) / totals).assigning_peers(
-            self.most_assigned
-        )
+        ranking = rank_by_softmax(self.categories, logits, max(depth, self.most_assigned))
+        return ranking.assigning_peers(self.most_assigned)
 
     def settings(self) -> dict[str, Any]:
         pruned = {"min_articles": self.features.min_articles} if self.features.min_articles > 1 else {}

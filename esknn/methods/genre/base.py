@@ -16,6 +16,7 @@ from esknn.methods.base import Batch
 from esknn.methods.evidence import Evidence, Share
 from esknn.methods.genre.profiles import Profiles
 from esknn.methods.ranking import Ranking
+from esknn.methods.softmax import rank_by_softmax
 
 if TYPE_CHECKING:
     from esknn.methods.training import Training
@@ -31,26 +32,6 @@ class GenreMethod(Adaptive):
     tags: Sequence[str] = ()
 
     def rank(self, batch: Batch, depth: int) -> Ranking:
-        return self._judge(batch, depth, learns=False)
-
-    def adapt(self, batch: Batch, depth: int) -> Ranking:
-        return self._judge(batch, depth, learns=True)
-
-    def confidence_for(self, precision: float) -> float:
-        raise ModelError(f"--precision needs calibrated probabilities, which {self.name} does not give.")
-
-    @abstractmethod
-    def _score(self, profiles: Profiles, row: int, live: Integers) -> Floats:
-        """One article's score for each live genre. The highest wins."""
-
-    @abstractmethod
-    def _explain(self, profiles: Profiles, row: int, ranked: Integers) -> list[Share]:
-        """The article's shares beside the usual ones of the first of the ranked genres."""
-
-    @abstractmethod
-    def _learn(self, profiles: Profiles, row: int, genre: int) -> None: ...
-
-    def _judge(self, batch: Batch, depth: int, *, learns: bool) -> Ranking:
         profiles = Profiles.of(batch.vectors, self.tags)
         live = np.flatnonzero([genre in batch.live_categories for genre in self.genres])
         scores = np.full((len(batch), len(self.genres)), -np.inf)
@@ -59,10 +40,26 @@ class GenreMethod(Adaptive):
             scores[row, live] = self._score(profiles, row, live)
             ranked = np.argsort(-scores[row], kind="stable")[: len(live)]
             evidence[row].shares.extend(self._explain(profiles, row, ranked))
-            if learns:
+            if self.learns:
                 self._learn(profiles, row, int(ranked[0]))
                 self.seen += 1
-        return replace(Ranking.of(self.genres, scores, depth), evidence=evidence, reasons=profiles.reasons)
+        return replace(
+            rank_by_softmax(self.genres, scores, depth), evidence=evidence, reasons=profiles.reasons
+        )
+
+    def confidence_for(self, precision: float) -> float:
+        raise ModelError(f"--precision needs calibrated probabilities, which {self.name} does not give.")
+
+    @abstractmethod
+    def _score(self, profiles: Profiles, row: int, live: Integers) -> Floats:
+        """The logarithm of one article's score for each live genre. The highest wins."""
+
+    @abstractmethod
+    def _explain(self, profiles: Profiles, row: int, ranked: Integers) -> list[Share]:
+        """The article's shares beside the usual ones of the first of the ranked genres."""
+
+    @abstractmethod
+    def _learn(self, profiles: Profiles, row: int, genre: int) -> None: ...
 
 
 def shares(names: Sequence[str], seen: Floats, usual: Floats) -> list[Share]:

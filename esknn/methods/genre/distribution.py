@@ -78,12 +78,10 @@ class Genre(GenreMethod):
         return cls(**header, **arrays)
 
     def _score(self, profiles: Profiles, row: int, live: Integers) -> Floats:
-        """Posterior probabilities under equal priors. A text shorter than usual is that much noisier."""
+        """The Gaussian log-likelihood. A text shorter than usual is that much noisier."""
         offsets = np.sqrt(profiles.tags[row]) - self._means()[live, : len(self.tags)]
         distances = (offsets @ self.inverse_covariance * offsets).sum(axis=1)
-        likelihoods = np.exp((distances.min() - distances) / 2 * self._weight(profiles, row))
-        # The floor keeps the order of genres that are too unlikely for a float.
-        return np.asarray(likelihoods / likelihoods.sum() + 1e-300 / (1 + distances))
+        return np.asarray(-distances / 2 * self._weight(profiles, row))
 
     def _explain(self, profiles: Profiles, row: int, ranked: Integers) -> list[Share]:
         """The four classes, then the tags that most favour the winner over the runner-up."""
