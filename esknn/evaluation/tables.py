@@ -73,7 +73,7 @@ def by_size(evaluation: Evaluation) -> Table:
     signs = {(each.size, each.first, each.second): each.sign for each in evaluation.comparisons}
 
     def row(size: str, articles: int) -> list[str]:
-        cells = [size if size == "all" else f"n={size}"]
+        cells = [group_name(size)]
         for previous, name in pairwise(["", *names]):
             cells += [signs[size, previous, name]] if previous else []
             cells += _figures(evaluation.methods[name].r_precision_by_size[size])
@@ -173,6 +173,10 @@ def confusions(evaluation: Evaluation, method: str, most: int, *, with_examples:
         ],
         text_columns=(0, 1, 3),
     )
+
+
+def group_name(size: str) -> str:
+    return size if size == "all" else f"n={size}"
 
 
 def _figures(*values: float | None) -> list[str]:
