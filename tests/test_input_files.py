@@ -52,6 +52,8 @@ SAVINGS = {
     "clean": CLEAN,
     **{encoding: CLEAN.encode(encoding) for encoding in ("cp932", "utf-8-sig", "utf-16", "euc-jp")},
     "joined files": "".join(f"\ufeff{dumps(record)}\r\n \r\n" for record in RECORDS),
+    "pasted": f"```json\n// 1月分\n{CLEAN}```\n",
+    "pasted array": f"```json\n{dumps(RECORDS, indent=2)}\n```\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "array": dumps(RECORDS),
     "indented array": f"// 1月分\n{dumps(RECORDS, indent=2)}".encode("utf-16"),

@@ -49,6 +49,7 @@ SAVINGS = {
     "clean": CLEAN,
     **{encoding: CLEAN.encode(encoding) for encoding in ("cp932", "utf-8-sig", "utf-16", "euc-jp")},
     "big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "pasted": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode("cp932")),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),

@@ -10,7 +10,15 @@ from itertools import islice
 from esknn.articles import Article
 from esknn.inputs.source import Source
 from esknn.inputs.tables import HEADER_WITHIN, Header, Table, find_header, read_rows
-from esknn.inputs.text import BAD_BYTE, MAX_RECORD_LENGTH, Text, bad_bytes, encoding_name, too_long
+from esknn.inputs.text import (
+    BAD_BYTE,
+    CODE_FENCE,
+    MAX_RECORD_LENGTH,
+    Text,
+    bad_bytes,
+    encoding_name,
+    too_long,
+)
 
 # The limit is the process's, not a reader's.
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_LENGTH))
@@ -68,7 +76,7 @@ class _Rows:
                 source.reject('a double quote is unpaired. Inside a quoted cell, write it twice: ""')
             elif BAD_BYTE in line:
                 source.reject(bad_bytes(source))
-            else:
+            elif row != [CODE_FENCE]:
                 yield row
 
     def _quoted(self, first: str) -> tuple[list[str] | None, list[str]]:

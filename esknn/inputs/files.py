@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from esknn.articles import Article
 from esknn.errors import InputError
@@ -26,6 +26,7 @@ from esknn.inputs.text import (
     bad_bytes,
     detect_encoding,
     open_text,
+    too_long,
 )
 
 STANDARD_INPUT = "-"
@@ -77,12 +78,12 @@ class File(Source):
 
     def _open(self) -> io.BufferedReader:
         if self._path:
-            return io.BufferedReader(io.FileIO(self._path), BUFFER_SIZE)
+            return _buffered(io.FileIO(self._path))
         try:
             # Not sys.stdin.buffer, whose lock a thread that waits for a line would hold at exit.
-            return io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False), BUFFER_SIZE)
+            return _buffered(io.FileIO(sys.stdin.fileno(), closefd=False))
         except io.UnsupportedOperation:
-            return io.BufferedReader(cast(io.RawIOBase, io.BytesIO(sys.stdin.buffer.read())), BUFFER_SIZE)
+            return _buffered(io.BytesIO(sys.stdin.buffer.read()))
 
     def _share_read(self) -> float:
         if self._stream is None or self.unit == "row":
@@ -116,7 +117,7 @@ class Folder(Source):
         for self._done, path in enumerate(texts, 1):
             self.part = str(path)
             parts = [_decoded(part) for part in path.relative_to(self._path).parts]
-            with _reading(self), io.BufferedReader(io.FileIO(path), BUFFER_SIZE) as stream:
+            with _reading(self), _buffered(io.FileIO(path)) as stream:
                 text = open_text(self, stream)
                 with text.stream:
                     yield from _whole(self, text, "/".join(parts), *parts[:-1][:1])
@@ -126,13 +127,20 @@ class Folder(Source):
 
 
 def _whole(source: Source, text: Text, id: str, *categories: str) -> Iterator[Article]:
-    body = text.stream.read(MAX_RECORD_LENGTH)
+    body = text.stream.read(MAX_RECORD_LENGTH + 1)
     try:
         if BAD_BYTE in body or "\0" in body.rstrip("\0"):
             raise InputError(bad_bytes(source))
-        yield Article(id, "", body.strip("\n") if len(body) < MAX_RECORD_LENGTH else body, categories)
+        if len(body) > MAX_RECORD_LENGTH:
+            raise InputError(too_long("text"))
+        lines = (line.rstrip(" \t") for line in body.split("\n"))
+        yield Article(id, "", "\n".join(lines).strip("\n"), categories)
     except InputError as error:
         source.reject(error)
+
+
+def _buffered(raw: Any) -> io.BufferedReader:
+    return io.BufferedReader(raw, BUFFER_SIZE)
 
 
 @contextmanager

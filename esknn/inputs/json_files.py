@@ -12,11 +12,11 @@ from esknn.errors import InputError
 from esknn.inputs.columns import candidates, holds_articles
 from esknn.inputs.objects import Objects
 from esknn.inputs.source import Source
-from esknn.inputs.text import BAD_BYTE, MAX_RECORD_LENGTH, Text, bad_bytes, too_long
+from esknn.inputs.text import BAD_BYTE, CODE_FENCE, MAX_RECORD_LENGTH, Text, bad_bytes, too_long
 
 MAX_NESTING = 100
 
-_COMMENTS = r"(?:\s*//.*\n)*\s*"
+_COMMENTS = r"(?:\s*(?://|```).*\n)*\s*"
 _START = re.compile(rf'{_COMMENTS}(?:\[\s*)?\{{\s*"')
 _ARRAY = re.compile(rf"{_COMMENTS}\[\s*(?:[{{\]]|$)")
 _SPREAD_OBJECT = re.compile(rf'{_COMMENTS}\{{(?:.*[,\[{{])? *\n\s*(?:"|\s\{{)')
@@ -59,6 +59,8 @@ def _lines(source: Source, text: Text, objects: Objects) -> Iterator[Article]:
         except orjson.JSONDecodeError as error:
             if len(line) > MAX_RECORD_LENGTH:
                 raise source.error(too_long("line")) from None
+            if line.startswith(("//", CODE_FENCE)):
+                continue
             source.reject(
                 bad_bytes(source)
                 if BAD_BYTE in line
@@ -98,17 +100,18 @@ def _events(source: Source, text: Text) -> Iterator[tuple[list[tuple[str, Any]],
 
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, multiple_values=True, allow_comments=True, use_float=True)
-    source.position, size, piece = 1, _PIECE_LENGTH, ""
+    source.position, size, piece, is_new_line = 1, _PIECE_LENGTH, "", True
     try:
         while piece := text.stream.readline(size):
             if BAD_BYTE in piece:
                 raise source.error(bad_bytes(source))
-            parser.send(piece.encode())
+            parser.send(b" " if is_new_line and piece.startswith(CODE_FENCE) else piece.encode())
             yield events, len(piece)
             # The parser reads an unfinished string again with each piece, so the pieces must grow.
             size = _PIECE_LENGTH if events or len(piece) < size else 2 * size
             events.clear()
-            source.position += piece[-1] == "\n"
+            is_new_line = piece[-1] == "\n"
+            source.position += is_new_line
         parser.close()
     except (ijson.JSONError, UnicodeError) as error:
         cause = str(error).splitlines()[0].rstrip(".")

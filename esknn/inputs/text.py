@@ -18,6 +18,8 @@ MAX_GZIP_RATIO = 500
 ANY_RATIO_UP_TO = 4_000_000
 BUFFER_SIZE = 1 << 18
 
+CODE_FENCE = "```"
+"""Comes along when a sample is copied from Markdown."""
 BAD_BYTE = "\udcff"
 """Stands for bytes that do not decode, so that only their own article is lost. No text can hold it."""
 codecs.register_error("esknn", lambda error: (BAD_BYTE, cast(UnicodeDecodeError, error).end))
