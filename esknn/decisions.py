@@ -72,12 +72,11 @@ def confirm(store: Store[Any], article: Article, version: str | None = None) -> 
         known, held = store.get([article.id]).get(article.id, (None, None))
         if known and not is_related(article, known):
             raise DecisionConflictError(article.id, "unrelated", known)
+        _check_version(article.id, known, version)
         confirmed = as_confirmed(replace(article, date=article.date or (known and known.date)), known)
-        # A request that is sent again, after its answer was lost, finds its work done.
+        if confirmed.is_blank:
+            raise InputError(f"Article {article.id} has no text, and is not in the archive.")
         if confirmed != known:
-            _check_version(article.id, known, version)
-            if confirmed.is_blank:
-                raise InputError(f"Article {article.id} has no text, and is not in the archive.")
             store.put(store.prepare([confirmed]), {article.id: held})
     return Revision(confirmed)
 

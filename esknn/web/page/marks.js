@@ -1,0 +1,51 @@
+// Marking parts of a text: the words that it shares with another, or the places where it differs.
+
+import { h } from "./dom.js";
+
+const LATIN = /[\p{Script=Latin}\d]/u;
+// A character, with any marks that compose with it, as in ｶﾞ.
+const CHARACTER = /[^][\p{M}ﾞﾟ]*/gu;
+// A run of this many characters that the other text also has counts as unchanged.
+const RUN = 4;
+
+/** As the analyzers fold width and case. */
+export const fold = (text) => text.normalize("NFKC").toLowerCase();
+
+/** The text, with `shared` words marked lightly and the `heaviest` strongly. */
+export function markWords(text, shared, heaviest) {
+  const characters = text.match(CHARACTER) ?? [];
+  const pieces = characters.map(fold);
+  const folded = pieces.join("");
+  const owners = pieces.flatMap((piece, index) => Array(piece.length).fill(index));
+  const joins = (at) => LATIN.test(folded[at - 1] ?? "") && LATIN.test(folded[at] ?? "");
+  const tags = [];
+  for (const [words, tag] of [[shared, "mark"], [heaviest, "mark.heavy"]]) {
+    for (const word of words) {
+      for (let at = folded.indexOf(word); at >= 0; at = folded.indexOf(word, at + 1)) {
+        const end = at + word.length;
+        if (!joins(at) && !joins(end)) for (const owner of owners.slice(at, end)) tags[owner] = tag;
+      }
+    }
+  }
+  return wrap(characters, tags);
+}
+
+export function markDifferences(text, other) {
+  const [ours, theirs] = [text, other].map((one) => one.match(CHARACTER) ?? []);
+  const runs = (all) => all.map((_, at) => fold(all.slice(at, at + RUN).join("")));
+  const known = new Set(runs(theirs));
+  const tags = ours.map(() => "mark.differs");
+  runs(ours).forEach((run, at) => known.has(run) && tags.fill(undefined, at, at + RUN));
+  return wrap(ours, tags);
+}
+
+function wrap(characters, tags) {
+  const nodes = [];
+  for (let start = 0, end = 1; start < characters.length; end++) {
+    if (end < characters.length && tags[end] === tags[start]) continue;
+    const run = characters.slice(start, end).join("");
+    nodes.push(tags[start] ? h(tags[start], {}, run) : run);
+    start = end;
+  }
+  return nodes;
+}
