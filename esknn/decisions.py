@@ -57,11 +57,11 @@ def get(store: Store[Any], ids: Sequence[str]) -> dict[str, Revision]:
 
 def is_related(article: Article, known: Article) -> bool:
     """Whether an article may take the place of the one that has its id."""
-    return article.is_blank or article.text == known.text or is_edit(article, known)
+    return article.is_blank or is_edit(article, known)
 
 
 def confirm(store: Store[Any], article: Article, version: str | None = None) -> Revision:
-    """Store an article with an editor's categories. One with no text keeps the text that is stored.
+    """Store an article with an editor's categories. An empty title, body or date keeps the stored one.
 
     `version` is that of the stored article which the editor saw, or None for an article that is new.
     """
@@ -73,7 +73,7 @@ def confirm(store: Store[Any], article: Article, version: str | None = None) -> 
         if known and not is_related(article, known):
             raise DecisionConflictError(article.id, "unrelated", known)
         _check_version(article.id, known, version)
-        confirmed = as_confirmed(replace(article, date=article.date or (known and known.date)), known)
+        confirmed = as_confirmed(article, known)
         if confirmed.is_blank:
             raise InputError(f"Article {article.id} has no text, and is not in the archive.")
         if confirmed != known:

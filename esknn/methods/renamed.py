@@ -26,6 +26,7 @@ class Renamed(Method):
         """`names` gives the present name of each category that the method knows, the largest first."""
         self.trained = trained
         self.name = trained.name  # type: ignore[misc]
+        self.shows_neighbours = trained.shows_neighbours  # type: ignore[misc]
         self.k = trained.k
         self._names = names
 
