@@ -3,15 +3,17 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from operator import length_hint
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from esknn import decisions
 from esknn.analyzers.pos import is_pos, with_segment
 from esknn.articles import Article, in_batches
+from esknn.categories import Category, Renaming, list_categories, merge, rename
 from esknn.compute import map_ahead
 from esknn.corpus import Corpus
 from esknn.errors import EsknnError, ModelError
@@ -28,6 +30,9 @@ from esknn.streams import in_bursts
 from esknn.suggestions import Suggestion, gather_evidence, suggest
 
 if TYPE_CHECKING:
+    from elasticsearch import Elasticsearch
+
+    from esknn.auditing import Audit
     from esknn.evaluation import Evaluation
     from esknn.methods.training import Training
 
@@ -44,9 +49,27 @@ def open(
     *,
     models: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
+    fields: Mapping[str, str] | None = None,
+    filter: str | None = None,
+    retrieval: str | None = None,
+    shards: int | None = None,
+    replicas: int | None = None,
+    client: "Elasticsearch | None" = None,
 ) -> "Archive":
-    """Open an archive in a folder or at an index URL. Nothing is created until `index` is called."""
-    return Archive(open_store(archive), models=models, progress=progress)
+    """Open an archive in a folder or at an index URL. Nothing is created until `index` is called.
+
+    The options from `fields` on are for an index: see docs/elasticsearch.md.
+    """
+    store = open_store(
+        archive,
+        fields=fields,
+        filter=filter,
+        retrieval=retrieval,
+        shards=shards,
+        replicas=replicas,
+        client=client,
+    )
+    return Archive(store, models=models, progress=progress)
 
 
 class Archive:
@@ -61,7 +84,7 @@ class Archive:
     ) -> None:
         self.store = store
         self.progress = progress or Progress()
-        self._models_folder = Path(models).expanduser() if models else None
+        self.models = Models(store, Path(models).expanduser() if models else None)
 
     def __enter__(self) -> Self:
         return self
@@ -98,12 +121,56 @@ class Archive:
         with self.store.writing():
             return self.store.delete([ids] if isinstance(ids, str) else list(map(str, ids)))
 
+    def get(self, ids: str | Iterable[str]) -> dict[str, decisions.Revision]:
+        """Those of the articles that exist, with the versions that `confirm` and `undo` take."""
+        return decisions.get(self.store, [ids] if isinstance(ids, str) else list(map(str, ids)))
+
+    def confirm(self, article: Article, *, version: str | None = None) -> decisions.Revision:
+        """Store an editor's categories. Raises ConflictError unless the archive holds `version` of it."""
+        return decisions.confirm(self.store, article, version)
+
+    def undo(self, id: str, *, version: str) -> decisions.Revision | None:
+        """Take back an article's latest confirmation. If that added the article, it leaves the archive."""
+        return decisions.undo(self.store, id, version)
+
+    def audit(self, *, similarity: float = 0.75) -> "Audit":
+        """Near-identical articles with different categories, and the categories that get mixed up most."""
+        from esknn.auditing import audit
+
+        return audit(self.store, self.progress, similarity)
+
+    def categories(self) -> list[Category]:
+        """Every category, with its count, last use and look-alikes, the largest first."""
+        return list_categories(self.store, self.progress)
+
+    def rename_category(self, old: str, new: str, *, apply: bool = True) -> Renaming:
+        """Rename a category, also for every trained model. With `apply=False`, only preview it."""
+        return rename(self.store, self.progress, old, new, apply=apply)
+
+    def merge_categories(self, old: str | Sequence[str], into: str, *, apply: bool = True) -> Renaming:
+        """Merge categories into one, also for every trained model. With `apply=False`, only preview it."""
+        return merge(self.store, self.progress, [old] if isinstance(old, str) else old, into, apply=apply)
+
+    def serve(
+        self,
+        queue: Iterable[Article] = (),
+        *,
+        port: int = 8000,
+        host: str = "127.0.0.1",
+        allowed_hosts: Sequence[str] = (),
+        token: str | None = None,
+    ) -> None:
+        """Run the review screen and the HTTP API until interrupted. Beyond loopback they need a `token`."""
+        from esknn.web import Access, serve
+
+        serve(self, queue, port, Access(host, allowed_hosts, token))
+
     def rebuild(self) -> dict[str, Model]:
         """Analyse every article anew. If the dictionary has changed, also retrain the models."""
         before = self.store.identity()
         with self.progress.task("Rebuilding"):
             self.store.rebuild()
-        outdated = self._models().names() if self.store.identity() != before else []
+        outdated = self.models.names() if self.store.identity() != before else []
         return self.train(outdated) if outdated else {}
 
     def export(self) -> Iterator[Article]:
@@ -115,7 +182,7 @@ class Archive:
 
     def info(self) -> dict[str, Any]:
         summary = self.store.summary()
-        models = self._models()
+        models = self.models
         described: dict[str, Any] = {}
         for name in models.names():
             try:
@@ -144,7 +211,7 @@ class Archive:
         kinds = [
             method_named(name) for name in dict.fromkeys([methods] if isinstance(methods, str) else methods)
         ]
-        mark, models = self.store.mark(), self._models()
+        mark, models = self.models.mark(), self.models
         training = self._training(with_texts=any(kind.needs_texts for kind in kinds))
         return {kind.name: models.save(kind.fit(training), len(training.corpus), mark) for kind in kinds}
 
@@ -171,7 +238,7 @@ class Archive:
         chosen = self.method(method or ("knn" if k else None), k)
         accept_from = math.inf if precision is None else chosen.confidence_for(precision)
         neighbours = neighbours if chosen.shows_neighbours else 0
-        ranker = Adaptation(chosen, self._models_folder or self.store.models_folder()) if adapt else chosen
+        ranker = Adaptation(chosen, self.models.folder) if adapt else chosen
 
         def work(batch: Batch) -> list[Suggestion]:
             if max(chosen.k, neighbours):
@@ -196,13 +263,13 @@ class Archive:
         from esknn.evaluation import evaluate
 
         names = [methods] if isinstance(methods, str) else methods
-        trained = self._models().names()
+        trained = self.models.names()
         usual = (trained or ["genre"]) if self._is_of_genres() else [*trained, Knn.name]
         return evaluate(self, articles, names or usual, k, adapt)
 
     def method(self, name: str | None = None, k: int | None = None) -> Method:
         """A method that is ready to rank: by default the best one trained. `k` overrides that of knn."""
-        name, models = name or self._default_method(), self._models()
+        name, models = name or self._default_method(), self.models
         if k is not None:
             _check_range("k", k, 1, MAX_NEIGHBOURS)
             if name != Knn.name:
@@ -251,16 +318,13 @@ class Archive:
                     yield result
                     advance(count, length_hint(articles))
 
-    def _models(self) -> Models:
-        return Models(self._models_folder or self.store.models_folder(), self.store.identity())
-
     def _is_of_genres(self) -> bool:
         return is_pos(self.store.identity().analyzer)
 
     def _default_method(self) -> str:
         if self._is_of_genres():
-            return "genre-regression" if self._models().names() == ["genre-regression"] else "genre"
-        trained = self._models().names()
+            return "genre-regression" if self.models.names() == ["genre-regression"] else "genre"
+        trained = self.models.names()
         return next((name for name in ("blend", "linear") if name in trained), Knn.name)
 
     def _pages(self, *, with_texts: bool) -> Iterator[Page]:
@@ -272,7 +336,9 @@ class Archive:
     def _training(self, *, with_texts: bool) -> "Training":
         from esknn.methods.training import Training
 
-        training = Training.gather(self._pages(with_texts=with_texts), self.progress)
+        training = Training.gather(
+            self._pages(with_texts=with_texts), self.store.summary().articles, self.progress
+        )
         if not len(training.corpus):
             raise ModelError(f"{self.store.location} has no labelled article to train on.")
         return training

@@ -1,14 +1,17 @@
 """Trained methods on disk: one file for each, which knows the archive that it belongs to."""
 
 import datetime
-from dataclasses import asdict, dataclass
+import threading
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from esknn.errors import ModelError
+from esknn.errors import DamagedError, ModelError
 from esknn.files import load_arrays, save_arrays
 from esknn.methods import METHODS, Method, method_named
-from esknn.stores import Identity
+from esknn.methods.renamed import Renamed
+from esknn.renames import successors
+from esknn.stores import Store
 
 FORMAT = 1
 
@@ -20,7 +23,7 @@ class Model:
     trained: str
     articles: int
     mark: dict[str, Any]
-    """The store's mark from just before training."""
+    """`Models.mark` from just before training."""
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -31,39 +34,85 @@ class Model:
         }
 
 
-class Models:
-    """The models of one archive. Files are memory-mapped, so each use can afford to see the newest."""
+class _Loaded(NamedTuple):
+    file: tuple[int, ...]
+    """Differs whenever the file has been replaced or written to."""
+    identity: dict[str, Any]
+    model: Model
 
-    def __init__(self, folder: Path, identity: Identity) -> None:
-        self._folder = folder
-        self._identity = asdict(identity)
+
+class Models:
+    """The models of one archive. Each use sees the newest, and reads a file only if it has changed."""
+
+    def __init__(self, store: Store[Any], folder: Path | None = None) -> None:
+        self._store = store
+        self._chosen_folder = folder
+        self._loaded: dict[str, _Loaded] = {}
+        self._loading = threading.Lock()
+
+    @property
+    def folder(self) -> Path:
+        return self._chosen_folder or self._store.models_folder()
 
     def names(self) -> list[str]:
-        return [name for name in METHODS if self._path(name).exists()]
+        self._store.identity()  # Raises if there is no archive.
+        folder = self.folder
+        return [name for name in METHODS if _path(folder, name).exists()]
+
+    def mark(self) -> dict[str, Any]:
+        """The store's mark, with what a model trained from here on needs in order to follow later renames."""
+        renames, counts = len(self._store.renames()), self._store.summary().categories
+        largest_first = sorted(counts, key=lambda name: (-counts[name], name))
+        return self._store.mark() | {"renames": renames, "categories": largest_first}
 
     def save(self, method: Method, articles: int, mark: dict[str, Any]) -> Model:
         trained = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         state, arrays = method.state()
         about = {"trained": trained, "articles": articles, "mark": mark}
-        self._folder.mkdir(parents=True, exist_ok=True)
-        path = self._path(method.name)
-        save_arrays(
-            path, {"format": FORMAT, "identity": self._identity, "about": about, "state": state}, arrays
-        )
+        path = _path(self.folder, method.name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        identity = asdict(self._store.identity())
+        save_arrays(path, {"format": FORMAT, "identity": identity, "about": about, "state": state}, arrays)
         return Model(method, path, trained, articles, mark)
 
     def load(self, name: str) -> Model:
-        kind, path = method_named(name), self._path(name)
-        retrain = f"Run `esknn train --method {name}`."
-        if not path.exists():
-            raise ModelError(f"There is no {name} model in {self._folder}. {retrain}")
-        header, arrays = load_arrays(path)
-        if header.get("format") != FORMAT:
-            raise ModelError(f"{path} has format {header.get('format')}, not {FORMAT}. Upgrade esknn.")
-        for aspect, present in self._identity.items():
-            if (recorded := header["identity"].get(aspect)) != present:
-                raise ModelError(f"{path} was trained with {aspect} {recorded!r}, not {present!r}. {retrain}")
-        return Model(kind.restore(header["state"], arrays), path, **header["about"])
+        """A model that ranks categories under their present names."""
+        _, identity, model = self._read(name)
+        for aspect, present in asdict(self._store.identity()).items():
+            if (recorded := identity.get(aspect)) != present:
+                raise ModelError(
+                    f"{model.path} was trained with {aspect} {recorded!r}, not {present!r}. {_retrain(name)}"
+                )
+        if renames := self._store.renames()[model.mark["renames"] :]:
+            return replace(model, method=Renamed(model.method, successors(renames, model.mark["categories"])))
+        return model
 
-    def _path(self, name: str) -> Path:
-        return self._folder / f"{name}.model"
+    def _read(self, name: str) -> _Loaded:
+        kind, path = method_named(name), _path(self.folder, name)
+        with self._loading:
+            try:
+                status = path.stat()
+            except FileNotFoundError:
+                raise ModelError(f"There is no {name} model in {path.parent}. {_retrain(name)}") from None
+            file = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            if name not in self._loaded or self._loaded[name].file != file:
+                self._loaded[name] = _Loaded(file, *_restore(kind, path))
+            return self._loaded[name]
+
+
+def _restore(kind: type[Method], path: Path) -> tuple[dict[str, Any], Model]:
+    try:
+        header, arrays = load_arrays(path)
+        if header["format"] != FORMAT:
+            raise ModelError(f"{path} has format {header['format']}, not {FORMAT}. Upgrade esknn.")
+        return header["identity"], Model(kind.restore(header["state"], arrays), path, **header["about"])
+    except (DamagedError, KeyError, TypeError) as error:
+        raise ModelError(f"{path} is damaged, or is no {kind.name} model. {_retrain(kind.name)}") from error
+
+
+def _path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.model"
+
+
+def _retrain(name: str) -> str:
+    return f"Run `esknn train --method {name}`."

@@ -34,9 +34,12 @@ class WordAnalyzer(Analyzer):
     marks_titles: ClassVar[bool] = False
 
     def analyse(self, articles: Sequence[Article]) -> Terms:
-        texts = [text for article in articles for text in (article.title, article.body)]
+        return self.terms_of([text for article in articles for text in (article.title, article.body)])
+
+    def terms_of(self, texts: Sequence[str]) -> Terms:
+        """`texts` holds a title and then a body for each article."""
         points, meaningful = self._segment(texts)
-        return Terms(*_collect(points, meaningful, len(articles), self.marks_titles))
+        return Terms(*_collect(points, meaningful, len(texts) // 2, self.marks_titles))
 
     @abstractmethod
     def _segment(self, texts: Sequence[str]) -> tuple[Integers, Flags]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from esknn.cli import classify, contents, demo, evaluate, index, settings, train
+from esknn.cli import audit, categories, classify, contents, demo, evaluate, index, serve, settings, train
 from esknn.cli.terminal import MessageHandler, printable
 from esknn.errors import EsknnError
 
@@ -46,6 +46,9 @@ for _command in (
     train.train,
     classify.classify,
     evaluate.evaluate,
+    serve.serve,
+    audit.audit,
+    categories.categories,
     contents.info,
     contents.export,
     contents.delete,

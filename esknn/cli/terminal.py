@@ -28,6 +28,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
+def one_line(text: str, most: int = 200) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
 def say(message: str) -> None:
     # Looked up each time, because a progress bar swaps sys.stderr to keep messages above itself.
     print(printable(message), file=sys.stderr)

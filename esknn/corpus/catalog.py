@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -69,6 +69,11 @@ class Labels:
         """Some rows, with the same columns."""
         offsets, positions = gather(self.offsets, rows.astype(np.int64))
         return Labels(self.categories, offsets, self.columns.take(positions))
+
+    def trimmed(self) -> "Labels":
+        """Without the categories that no row has."""
+        used = tuple(compress(self.categories, self.counts()))
+        return Labels(used, self.offsets, self.columns_in(used))
 
     def columns_in(self, categories: Sequence[str]) -> Integers:
         """`columns` as positions among other categories, or -1."""

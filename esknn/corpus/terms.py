@@ -54,12 +54,16 @@ class Terms:
 
 
 @kernel
-def _hash_terms(points: Integers, offsets: Integers) -> tuple[Keys, Integers]:
-    """The key of every term, and where each article's keys start.
+def mixed(key: np.uint64, point: np.uint64) -> np.uint64:
+    """One step of the hash. Stored segments and models hold its keys, so it is part of their format."""
+    product = (key ^ point) * np.uint64(0x9E3779B97F4A7C15)
+    return product ^ (product >> np.uint64(32))
 
-    Stored segments and models hold these keys, so changing the hash changes their format.
-    """
-    seed, multiplier = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
+
+@kernel
+def _hash_terms(points: Integers, offsets: Integers) -> tuple[Keys, Integers]:
+    """The key of every term, and where each article's keys start."""
+    seed = np.uint64(0xCBF29CE484222325)
     keys = np.empty(len(points) // 2 + 1, np.uint64)
     starts = np.zeros(len(offsets), np.int64)
     count = 0
@@ -69,7 +73,6 @@ def _hash_terms(points: Integers, offsets: Integers) -> tuple[Keys, Integers]:
             # Free of branches, because the ends of words cannot be predicted.
             keys[count] = key
             count += (point == SPACE) & (key != seed)
-            mixed = (key ^ np.uint64(point)) * multiplier
-            key = seed if point == SPACE else mixed ^ (mixed >> np.uint64(32))
+            key = seed if point == SPACE else mixed(key, np.uint64(point))
         starts[row + 1] = count
     return keys[:count], starts

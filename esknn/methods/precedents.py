@@ -1,0 +1,69 @@
+"""How neighbours count in `blend`: as weighted votes, and outright where they are newer than the model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from esknn.compute import Floats, Integers, Keys
+from esknn.corpus import TermVectors
+from esknn.corpus.vectors import find_keys
+from esknn.methods.knn import tally
+from esknn.methods.ranking import Ranking
+from esknn.search import Neighbours
+from esknn.search.overlap import near_copies
+
+VOTERS = 50
+# How many neighbours are looked over for a fresh near-copy.
+COPIES_CHECKED = 10
+_NEARNESS_POWER = 4
+
+
+def weighted_votes(neighbours: Neighbours, days: Integers, half_life: float | None) -> Floats:
+    """`[query, category of the precedents]`: the share of the vote that has the category.
+
+    A neighbour weighs by (its score / the best score)⁴, halved for each half-life between its date and the
+    query's. Where a date is missing, the article counts as new.
+    """
+    catalog = neighbours.precedents.catalog
+    found = neighbours.rows >= 0
+    if not found.any():
+        return np.zeros((len(found), len(catalog.labels.categories)))
+    weights = (neighbours.scores / neighbours.scores[:, :1].clip(1e-9)) ** _NEARNESS_POWER
+    if half_life:
+        theirs = np.where(found, catalog.days[neighbours.rows], 0)
+        newest = theirs.max(axis=1, keepdims=True)
+        ours = np.where(days[:, None] > 0, np.minimum(days[:, None], newest), newest)
+        weights *= np.maximum(0.5 ** (np.abs(ours - np.where(theirs > 0, theirs, newest)) / half_life), 1e-3)
+    return tally(catalog.labels, neighbours.rows, weights / weights.sum(axis=1, keepdims=True).clip(1e-12))
+
+
+def follow_fresh_copies(
+    ranking: Ranking, vectors: TermVectors, neighbours: Neighbours, trained_on: Keys
+) -> Ranking:
+    """A near-copy of an article indexed or corrected since training gets that article's categories first.
+
+    `ranking` has all the precedents' categories. Such an article is left with no confidence, so that an
+    editor sees it.
+    """
+    found = neighbours.rows >= 0
+    fresh = np.zeros_like(found)
+    fresh[found] = (
+        find_keys(trained_on, neighbours.precedents.catalog.take(neighbours.rows[found]).stamps()) < 0
+    )
+    copies = near_copies(vectors, neighbours, fresh)
+    followers = np.flatnonzero(copies.any(axis=1))
+    if not len(followers):
+        return ranking
+    copied = neighbours.rows[followers, copies[followers].argmax(axis=1)]
+    wanted = neighbours.precedents.catalog.labels.take(copied)
+    spare = ((0, 0), (0, int(wanted.sizes().max())))
+    order = np.pad(ranking.order, spare, constant_values=-1)
+    scores = np.pad(ranking.scores, spare, constant_values=-np.inf)
+    assigned, confidence = ranking.assigned.copy(), np.array(ranking.confidence)
+    columns = np.split(wanted.columns_in(ranking.categories), wanted.offsets[1:-1])
+    for row, first in zip(followers.tolist(), columns, strict=True):
+        rest = ~np.isin(order[row], first)
+        order[row] = np.concatenate([first, order[row, rest]])[: order.shape[1]]
+        scores[row] = np.concatenate([np.ones(len(first)), scores[row, rest]])[: order.shape[1]]
+        assigned[row], confidence[row] = len(first), 0
+    return replace(ranking, order=order, scores=scores, assigned=assigned, confidence=confidence)
