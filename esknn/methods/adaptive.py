@@ -62,10 +62,10 @@ class Adaptation:
 
     def resume(self) -> Adaptive:
         """The saved state, unless the method has been trained anew since."""
+        if not self.path.exists():
+            return self._trained.learner()
         try:
             header, arrays = load_arrays(self.path)
-        except FileNotFoundError:
-            return self._trained.learner()
         except DamagedError as error:
             raise ModelError(f"{self.path} is damaged. Remove it to adapt afresh.") from error
         if header.get("format") != FORMAT:
