@@ -58,6 +58,8 @@ def routes(archive: Archive) -> APIRouter:
     ) -> Response:
         """A suggestion for one article, or a list of them for a list. Options are as in the command."""
         listed = articles if isinstance(articles, list) else [articles]
+        if any(article.title is None and article.body is None for article in listed):
+            raise InputError("Each article needs a title or a body.")
         if len(listed) > 1 and len(listed) * neighbours > _MAX_NEIGHBOURS_IN_ALL:
             raise InputError(f"One request may ask for {_MAX_NEIGHBOURS_IN_ALL:,} neighbours in all.")
         suggestions = archive.classify(

@@ -22,7 +22,10 @@ from esknn.web.guard import Access, Guard, refusal
 from esknn.web.queue import Queue
 
 PAGE = Path(__file__).parent / "page"
+_NOT_JSON = "The body must be JSON in UTF-8, sent with `Content-Type: application/json`."
 _ERRORS: dict[int | str, dict[str, Any]] = {
+    401: {"model": schemas.ErrorOut, "description": "The server has a token, and the request lacks it."},
+    403: {"model": schemas.ErrorOut, "description": "The request comes from another site."},
     413: {"model": schemas.ErrorOut, "description": "The request is too large."},
     422: {"model": schemas.ErrorOut, "description": "The request cannot be carried out as it is."},
     503: {"model": schemas.ErrorOut, "description": "The archive cannot be reached."},
@@ -65,6 +68,8 @@ def create_app(archive: Archive, queue: Iterable[Article] = (), access: Access |
 
 async def _explain(_: Request, error: Exception) -> Response:
     match error:
+        case HTTPException(status_code=400):
+            status, message = 422, _NOT_JSON
         case HTTPException():
             return refusal(error)
         case DecisionConflictError():
@@ -89,7 +94,7 @@ def _describe_invalid(error: RequestValidationError) -> tuple[int, str]:
     if any(fault["type"] == "too_long" for fault in faults):
         return 413, f"A request may name {schemas.MAX_ARTICLES:,} articles at most."
     if isinstance(error.body, bytes) or faults[0]["type"] == "json_invalid":
-        return 422, "The body must be JSON in UTF-8, sent with `Content-Type: application/json`."
+        return 422, _NOT_JSON
     fault = max(faults, key=lambda fault: len(fault["loc"]))
     fields = schemas.ConfirmIn.model_fields.keys() | schemas.CompareIn.model_fields.keys()
     source, *path = fault["loc"]
