@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from esknn.inputs.records import FIELDS
-from esknn.inputs.source import LayoutError
+from esknn.inputs.source import FileError
 
 NO_COLUMN = "-"
 """In `fields`, says that the input does not have the field."""
@@ -97,7 +97,7 @@ class Layout:
             choices = [self._spelt(columns) for columns in found[field]]
             # Any of several dates will do.
             if len(choices) > 1 and field != "date":
-                raise LayoutError(
+                raise FileError(
                     f"{' and '.join(choices)} could each be the {field}. "
                     f"Choose with --fields {field}={choices[0]}"
                 )
@@ -127,7 +127,7 @@ class Layout:
         for column in [] if self._is_body_named else self.unused:
             name = self.names[column]
             if name not in OWN_COLUMNS and _holds_prose(row[column]):
-                raise LayoutError(
+                raise FileError(
                     f"no column is known to be the body, and {name or 'one with no name'} holds text. "
                     f"Use --fields body={name or 'NAME'}, or to go without a body --fields body={NO_COLUMN}"
                 )

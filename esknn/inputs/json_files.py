@@ -11,7 +11,7 @@ from esknn.articles import Article
 from esknn.errors import InputError
 from esknn.inputs.columns import candidates, holds_articles
 from esknn.inputs.objects import Objects
-from esknn.inputs.source import Source
+from esknn.inputs.source import FileError, Source
 from esknn.inputs.text import BAD_BYTE, CODE_FENCE, MAX_RECORD_LENGTH, Text, bad_bytes, too_long
 
 MAX_NESTING = 100
@@ -22,6 +22,8 @@ _ARRAY = re.compile(rf"{_COMMENTS}\[\s*(?:[{{\]]|$)")
 _SPREAD_OBJECT = re.compile(rf'{_COMMENTS}\{{(?:.*[,\[{{])? *\n\s*(?:"|\s\{{)')
 _SECOND_OBJECT = re.compile(r"\} *\n\{")
 _PIECE_LENGTH = 1 << 16
+_STARTS = {"start_map": dict, "start_array": list}
+_ENDS = frozenset(("end_map", "end_array"))
 
 
 def looks_like_json(head: str) -> bool:
@@ -48,48 +50,75 @@ def read_json(source: Source, text: Text) -> Iterator[Article]:
 
 def _lines(source: Source, text: Text, objects: Objects) -> Iterator[Article]:
     loads, to_article = orjson.loads, objects.to_article
-    for source.position, line in enumerate(text.lines(), 1):
+    # The parser works on UTF-8, so decoding that first would double the cost of a long article.
+    is_raw = source.encoding == "utf_8" and "\n" in text.head
+    lines: Iterator[str] | Iterator[bytes] = text.utf8_lines() if is_raw else text.lines()
+    for source.position, line in enumerate(lines, 1):
         if line.isspace():
             continue
         try:
-            # Files that were joined end to end may each have had a byte order mark.
-            yield to_article(loads(line.removeprefix("\ufeff")))
+            try:
+                yield to_article(loads(line))
+            except orjson.JSONDecodeError:
+                yield from map(to_article, _unusual_line(source, line))
         except InputError as error:
             source.reject(error)
-        except orjson.JSONDecodeError as error:
-            if len(line) > MAX_RECORD_LENGTH:
-                raise source.error(too_long("line")) from None
-            if line.startswith(("//", CODE_FENCE)):
-                continue
-            source.reject(
-                bad_bytes(source)
-                if BAD_BYTE in line
-                else _not_json(f"{error.msg} at column {error.pos + 1}", line[max(error.pos - 20, 0) :])
-            )
+
+
+def _unusual_line(source: Source, raw: str | bytes) -> list[Any]:
+    """The value, if any, of a line that is not plain JSON."""
+    line = raw if isinstance(raw, str) else raw.decode("utf-8", "esknn")
+    if len(line) > MAX_RECORD_LENGTH:
+        raise FileError(too_long("line"))
+    # Files that were joined end to end may each have had a byte order mark.
+    line = line.lstrip("\ufeff")
+    if not line.strip() or line.startswith(("//", CODE_FENCE)):
+        return []
+    if BAD_BYTE in line:
+        raise InputError(bad_bytes(source))
+    try:
+        return [orjson.loads(line)]
+    except orjson.JSONDecodeError as error:
+        cause = f"{error.msg} at column {error.pos + 1}"
+        raise InputError(_not_json(cause, line[max(error.pos - 20, 0) :])) from None
 
 
 def _document(source: Source, text: Text, path: list[str]) -> Iterator[Any]:
-    """The values at a path, in which "item" stands for each element of an array."""
-    from ijson import ObjectBuilder
+    """The values at a path, in which "item" stands for each element of an array.
 
+    ijson's own `items` has no limit on nesting, and takes memory by its square.
+    """
     outside: list[str] = []
-    builder, depth, length = ObjectBuilder(), 0, 0
+    inside: list[Any] = []
+    key, length = "", 0
     for events, size in _events(source, text):
         length += size
         for event, value in events:
-            step = 1 if event in ("start_map", "start_array") else -(event in ("end_map", "end_array"))
-            if depth or (outside == path and step >= 0):
-                builder.event(event, value)
-                depth += step
-                if not depth:
-                    yield builder.value
-                    builder, length = ObjectBuilder(), 0
-            elif event == "map_key":
-                outside[-1] = value
-            elif step:
-                outside = [*outside, "item"] if step > 0 else outside[:-1]
-            if step > 0 and depth + len(outside) > MAX_NESTING:
-                raise source.error(f"this is nested more than {MAX_NESTING} deep")
+            if event == "map_key":
+                key = value
+                if not inside:
+                    outside[-1] = key
+            elif event in _ENDS:
+                closed = (inside or outside).pop()
+                if not inside and not isinstance(closed, str):
+                    length = 0
+                    yield closed
+            else:
+                if opens := _STARTS.get(event):
+                    value = opens()
+                    if len(inside) + len(outside) >= MAX_NESTING:
+                        raise source.error(f"this is nested more than {MAX_NESTING} deep")
+                if not inside and outside != path:
+                    outside += ["item"] if opens else []
+                    continue
+                if inside and type(inside[-1]) is dict:
+                    inside[-1][key] = value
+                elif inside:
+                    inside[-1].append(value)
+                if opens:
+                    inside.append(value)
+                elif not inside:
+                    yield value
         if length > MAX_RECORD_LENGTH:
             raise source.error(too_long("object"))
 

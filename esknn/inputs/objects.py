@@ -9,7 +9,7 @@ from esknn.errors import InputError
 from esknn.inputs.cells import split_categories
 from esknn.inputs.columns import OWN_COLUMNS, Layout, candidates, holds_articles, no_text, not_found
 from esknn.inputs.records import FIELDS, confirmation_of, is_suggestion, value_at
-from esknn.inputs.source import LayoutError, Source, log
+from esknn.inputs.source import FileError, Source, log
 
 Converter: TypeAlias = Callable[[dict[str, Any]], Article]
 
@@ -64,7 +64,7 @@ class Objects:
         for key in unused:
             for field in candidates([key], self._fields):
                 if key in self._taken and field != "date":
-                    raise LayoutError(
+                    raise FileError(
                         f"{key} has been the {field} so far, but this object also has "
                         f"{layout.names[layout.columns[field][0]]}. Choose with --fields {field}=NAME"
                     )

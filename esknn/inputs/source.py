@@ -16,8 +16,8 @@ WHAT_IS_READ = "esknn reads JSON Lines, JSON, CSV, TSV, xlsx, text files and fol
 _INVALID_SHOWN = 100
 
 
-class LayoutError(InputError):
-    """It is unclear which column holds what. Passing over one article would not help."""
+class FileError(InputError):
+    """A fault of the whole file, such as unclear columns. Passing over one article would not help."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Source(ABC):
     def reject(self, cause: object) -> None:
         """Stop at a bad article, or count it and go on."""
         error = self.error(cause)
-        if isinstance(cause, LayoutError):
+        if isinstance(cause, FileError):
             raise error from None
         if not self.options.skip_invalid:
             raise InputError(f"{error} --skip-invalid passes over such articles.") from None

@@ -52,6 +52,10 @@ class Text(NamedTuple):
         """Each ends in a plain newline. One of over MAX_RECORD_LENGTH comes in pieces."""
         return iter(partial(self.stream.readline, MAX_RECORD_LENGTH + 1), "")
 
+    def utf8_lines(self) -> Iterator[bytes]:
+        """The same, not decoded."""
+        return iter(partial(self.stream.buffer.readline, 4 * MAX_RECORD_LENGTH + 1), b"")
+
 
 def open_text(source: Source, stream: io.BufferedReader) -> Text:
     """Waits only for the first bytes, so that a pipe's lines can be read as they come."""

@@ -25,7 +25,8 @@ _MEASURE = """
 import collections, pathlib, sys, time, esknn.inputs
 start = time.perf_counter()
 collections.deque(esknn.read(sys.argv[1]), 0)
-print(time.perf_counter() - start, pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+print(time.perf_counter() - start)
+print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """
 
 
