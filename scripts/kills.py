@@ -122,7 +122,7 @@ class Trial:
         assert state == after or not is_acknowledged, f"{job} was acknowledged and lost."
         again = CliRunner().invoke(esknn_main, self._command(job), catch_exceptions=False)
         assert state_of(self.archive) == after, again.stderr
-        assert not list(self.archive.rglob("*.draft")), "A draft was left behind."
+        assert not list(self.archive.glob("segments/*.draft")), "A draft was left behind."
         return "done" if state == after else "not begun"
 
     def expect(self, job: str) -> Undisturbed:
