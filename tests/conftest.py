@@ -83,7 +83,7 @@ def remove_indices(url):
     pattern.close()
 
 
-@pytest.fixture(params=["embedded"])
+@pytest.fixture(params=["embedded", "elasticsearch"])
 def location(request, tmp_path):
     """Where an archive may be created, once for each store."""
     return str(tmp_path / "archive") if request.param == "embedded" else request.getfixturevalue("index_url")

@@ -7,7 +7,21 @@ import click
 
 import esknn
 from esknn.cli import terminal
-from esknn.cli.options import Command
+from esknn.cli.options import Command, FieldNames
+
+_retrieval_option = click.option(
+    "--retrieval",
+    type=click.Choice(["exact", "mlt"]),
+    help="How an index finds neighbours: mlt is faster, and approximate. By default exact where it can be.",
+)
+_shards_option = click.option("--shards", type=click.IntRange(1), help="For a new index: its primary shards.")
+_replicas_option = click.option(
+    "--replicas", type=click.IntRange(0), help="For a new index: the copies of each shard."
+)
+_FURTHER_OPTIONS = {
+    "index": (_shards_option, _replicas_option),
+    **dict.fromkeys(("classify", "evaluate", "serve"), (_retrieval_option,)),
+}
 
 
 def with_archive(command: Command) -> Command:
@@ -22,10 +36,25 @@ def with_archive(command: Command) -> Command:
         show_envvar=True,
         help="A folder, or an index such as http://localhost:9200/news.",
     )
+    @click.option(
+        "--archive-fields",
+        type=FieldNames(),
+        help="For an index that esknn did not create: its names for id, title, body, categories and date.",
+    )
+    @click.option(
+        "--filter", metavar="QUERY", help="Use only the documents of an index that match this query string."
+    )
     @click.option("--models", type=click.Path(file_okay=False), help="The folder of the archive's models.")
     @wraps(command)
-    def opening(archive: str, models: str | None, **options: Any) -> Any:
-        with esknn.open(archive, models=models, progress=terminal.progress()) as opened:
+    def opening(archive: str, archive_fields: dict[str, str] | None, **options: Any) -> Any:
+        for_archive = {
+            name: options.pop(name, None) for name in ("models", "filter", "retrieval", "shards", "replicas")
+        }
+        with esknn.open(
+            archive, fields=archive_fields, progress=terminal.progress(), **for_archive
+        ) as opened:
             return command(archive=opened, **options)
 
+    for option in _FURTHER_OPTIONS.get(command.__name__, ()):
+        option(opening)
     return opening

@@ -28,6 +28,14 @@ def open_store(
     client: "Elasticsearch | None" = None,
 ) -> Store[Any]:
     """Each kind of store is imported only when it is wanted."""
+    if client is not None or is_url(location):
+        from esknn.stores.elastic.index import Index
+        from esknn.stores.elastic.store import ElasticStore
+
+        index = Index.at(str(location), client)
+        return ElasticStore(
+            index, fields=fields, filter=filter, retrieval=retrieval, shards=shards, replicas=replicas
+        )
     if re.match(r"https?:|[^/\\]{2,}:\d+/", str(location)):
         raise StoreError("An index URL starts with http:// or https://, as in http://localhost:9200/news.")
     for_indices = {

@@ -1,6 +1,6 @@
 """Requests to one index or alias. None of them passes off a partial answer as whole."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from urllib.parse import quote
@@ -48,6 +48,7 @@ class Index:
         self.connection = connection
         self.name = name
         self.location = f"{connection.server}/{name}"
+        self._path = f"/{quote(name, safe=',*')}"
 
     @classmethod
     def at(
@@ -64,9 +65,8 @@ class Index:
     def request(
         self, method: str, endpoint: str = "", body: Mapping[str, Any] | bytes | None = None, **params: str
     ) -> Json:
-        path = f"/{quote(self.name, safe=',*')}/{endpoint}".rstrip("/")
         try:
-            return self.connection.request(method, path, body, params)
+            return self.connection.request(method, f"{self._path}/{endpoint}".rstrip("/"), body, params)
         except RequestError as error:
             if error.kind == "index_not_found_exception":
                 error.args = (f"There is no index at {self.location}.",)
@@ -94,9 +94,9 @@ class Index:
             return False
         return True
 
-    def refresh(self) -> None:
+    def refresh(self, *, patient: bool = True) -> None:
         """Let searches see what was written."""
-        self.request("POST", "_refresh")
+        self.connection.request("POST", f"{self._path}/_refresh", patient=patient)
 
     def search(self, body: Mapping[str, Any], **params: str) -> Json:
         return self._whole(self.request("POST", "_search", body, **_WHOLE, **params))
@@ -107,7 +107,9 @@ class Index:
         items = [_ndjson([options, body]) for body in bodies]
         return [self._whole(reply) for reply in self._each("_msearch", items, "responses")]
 
-    def scan(self, body: Mapping[str, Any], size: int = 1000, **params: str) -> Iterator[list[Json]]:
+    def scan(
+        self, body: Mapping[str, Any], size: int = 1000, **params: str
+    ) -> Generator[list[Json], None, None]:
         """Pages of all the hits as of one moment. Closing the iterator releases the server's cursor."""
         reply = self.request(
             "POST",
