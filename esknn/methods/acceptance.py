@@ -14,11 +14,10 @@ from esknn.methods.ranking import Ranking
 
 log = logging.getLogger("esknn")
 
-# A precision is promised if the held-back articles reach it, and make it 90% sure to within three points.
-TOLERANCE = 0.03
+# A precision is promised only where the held-back articles make it 90% sure.
 _Z = 1.28
 FEWEST_ACCEPTED = 30
-_THRESHOLDS = np.linspace(0.2, 0.6, 17)
+_THRESHOLDS = (0.2, 0.3, 0.4, 0.5)
 _USUAL_THRESHOLD = 0.4
 _FEWEST_TO_TUNE = 100
 
@@ -40,7 +39,11 @@ class Acceptance:
 
     @classmethod
     def fit(cls, ranking: Ranking, truth: Labels, most: int) -> Self:
-        """Choose the threshold by micro-F1."""
+        """Tune the threshold for micro-F1.
+
+        Assigning a category raises F1 whenever its probability is over half of the best F1. That is steadier
+        than taking the threshold that happened to score best.
+        """
         found = ranking.hits(truth).cumsum(axis=1)
 
         def right(assigned: Integers) -> Integers:
@@ -52,7 +55,7 @@ class Acceptance:
 
         tuned = cls.untuned(most)
         if len(ranking) >= _FEWEST_TO_TUNE:
-            tuned = replace(tuned, threshold=float(max(_THRESHOLDS, key=micro_f1)))
+            tuned = replace(tuned, threshold=max(map(micro_f1, _THRESHOLDS)) / 2)
         decided = tuned.assign(ranking)
         assert decided.confidence is not None
         order = np.argsort(-decided.confidence, kind="stable")
@@ -68,18 +71,13 @@ class Acceptance:
 
     def confidence_for(self, precision: float) -> float:
         counts = np.arange(1, len(self.precisions) + 1)
-        reached = self.precisions >= precision
-        sure = (
-            reached
-            & (counts >= FEWEST_ACCEPTED)
-            & (_wilson(self.precisions, counts) >= precision - TOLERANCE)
-        )
+        sure = (counts >= FEWEST_ACCEPTED) & (_wilson(self.precisions, counts) >= precision)
         if sure.any():
             return float(self.confidences[sure][-1])
         log.warning(
             "Accepting nothing: only %s of the %s held-back articles reached a precision of %s, too few to "
             "promise it. Index more articles and train again, or ask for less.",
-            f"{counts[reached].max(initial=0):,}",
+            f"{counts[self.precisions >= precision].max(initial=0):,}",
             f"{len(counts):,}",
             precision,
         )

@@ -11,7 +11,7 @@ from esknn.files import Arrays
 from esknn.methods.linear.features import Vocabulary
 from esknn.methods.linear.grams import Grams
 from esknn.methods.linear.lanes import padded
-from esknn.methods.linear.solver import fit, margins_of, passes_for, work_of
+from esknn.methods.linear.solver import Stage, fit, margins_of, passes_for, work_of
 from esknn.methods.linear.tuning import Settings, tune
 from esknn.search import Queries
 
@@ -51,9 +51,9 @@ class LinearModel:
         features, everything = settings.view(features), np.arange(len(corpus))
         passes = passes_for(work_of(features, everything, categories))
         stages = [
-            settings.stage(split.fitted, days, passes, split.held),
+            Stage(split.fitted, settings.costs(labels, days, split.fitted), passes, split.held),
             # The second fit starts from the first, so it has less to do.
-            settings.stage(everything, days, passes * 2 // 3, everything[:0]),
+            Stage(everything, settings.costs(labels, days, everything), passes * 2 // 3, everything[:0]),
         ]
         with training.progress.task("Fitting", unit="passes") as advance:
             weights, (held_margins, _) = fit(features, len(vocabulary), labels, stages, advance)

@@ -1,4 +1,4 @@
-"""Dual coordinate descent on the squared hinge loss (Hsieh et al., 2008), for many categories at once.
+"""Dual coordinate descent on the squared hinge loss, for many categories at once.
 
 Weights are laid out `[feature, category]`, so that each feature of an article is a few vector operations.
 Categories are independent, so each thread takes some and the result does not depend on their number.

@@ -1,6 +1,6 @@
 """The linear model's settings, and their choice on held-back articles."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -16,13 +16,15 @@ from esknn.progress import Advance
 _COSTS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 # As shares of the time that the archive spans.
 _HALF_LIVES = (1 / 4, 1 / 10, 1 / 25)
-# No article is forgotten wholly, so that a category which has been quiet for years can still be suggested.
-_LEAST_WEIGHT = 0.02
+# However old, an article still teaches its rare words.
+_LEAST_WEIGHT = 0.1
 # Settings are tried on a sample that takes this many vector operations to read.
 _SAMPLE_WORK = 40_000_000
 # The best cost falls slowly as an archive grows: by this power of its size.
 _COST_DECAY = 0.25
 _DEPTH = 20
+# By how many standard errors a change of recipe must win. A change of cost is harmless, and need only win.
+_CLEAR_GAIN = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,18 @@ class Settings:
     """The age in days at which a mistake costs half as much."""
     grams: bool = True
 
-    def stage(self, rows: Integers, days: Integers, passes: int, scored: Integers) -> Stage:
+    def costs(self, labels: Labels, days: Integers, rows: Integers) -> Floats:
+        """Of a mistake on each article, when fitting on `rows`.
+
+        Age counts within a category, whose total stays in proportion to its size. So a category that has
+        been quiet for years is learnt as well as any, and how common each is today is left to calibration.
+        """
         weights = np.maximum(recency(days, days[rows], self.half_life), _LEAST_WEIGHT)
-        return Stage(rows, (self.cost * weights).astype(np.float32), passes, scored)
+        fitted, usual = labels.take(rows), weights[rows].mean()
+        totals = np.bincount(fitted.columns, weights[rows][fitted.rows()], len(labels.categories))
+        means = (totals + usual) / (fitted.counts() + 1)
+        own = np.bincount(labels.rows(), means[labels.columns]) / labels.sizes()
+        return np.asarray(self.cost * weights * usual / own, np.float32)
 
     def view(self, features: Features) -> Features:
         return features if self.grams else features.terms_only()
@@ -65,7 +76,7 @@ def tune(
     held: Integers,
     advance: Advance,
 ) -> Settings:
-    """Climb from the defaults, one setting at a time, while the held-back articles clearly gain."""
+    """Climb from the defaults, one setting at a time, while the held-back articles gain."""
     share = min(_SAMPLE_WORK / work_of(features, fitted, len(labels.categories)), 1)
     sample = np.random.default_rng(0).choice(fitted, max(int(len(fitted) * share), 1), replace=False)
     passes = passes_for(work_of(features, fitted, len(labels.categories)))
@@ -73,7 +84,7 @@ def tune(
 
     @cache
     def quality(settings: Settings) -> Floats:
-        stage = settings.stage(sample, days, passes, held)
+        stage = Stage(sample, settings.costs(labels, days, sample), passes, held)
         (margins,) = fit(
             settings.view(features), width, labels, [stage], lambda done, total=None: None
         ).margins
@@ -81,18 +92,22 @@ def tune(
         return _average_precision(Ranking.of(labels.categories, margins, _DEPTH), truth)
 
     best, span = Settings(), span_of(days)
-    best = _climb(quality, best, (replace(best, half_life=span * part) for part in _HALF_LIVES if span))
-    dearer = _climb(quality, best, (replace(best, cost=cost) for cost in _COSTS if cost > best.cost))
+    forgetful = [replace(best, half_life=span * part) for part in _HALF_LIVES if span]
+    best = _climb(quality, best, forgetful, _CLEAR_GAIN)
+    dearer = [replace(best, cost=cost) for cost in _COSTS if cost > best.cost]
     cheaper = [replace(best, cost=cost) for cost in reversed(_COSTS) if cost < best.cost]
-    best = dearer if dearer != best else _climb(quality, best, cheaper)
-    best = _climb(quality, best, [replace(best, grams=False)])
+    climbed = _climb(quality, best, dearer, 0)
+    best = climbed if climbed != best else _climb(quality, best, cheaper, 0)
+    best = _climb(quality, best, [replace(best, grams=False)], _CLEAR_GAIN)
     return replace(best, cost=best.cost * share**_COST_DECAY)
 
 
-def _climb(quality: Callable[[Settings], Floats], best: Settings, ladder: Iterable[Settings]) -> Settings:
-    for candidate in list(ladder):
+def _climb(
+    quality: Callable[[Settings], Floats], best: Settings, ladder: list[Settings], standard_errors: float
+) -> Settings:
+    for candidate in ladder:
         gains = quality(candidate) - quality(best)
-        if gains.mean() <= gains.std() / np.sqrt(len(gains)):
+        if gains.mean() <= standard_errors * gains.std() / np.sqrt(len(gains)):
             break
         best = candidate
     return best
