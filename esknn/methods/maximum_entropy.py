@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Self
 
 from esknn.compute import Floats, Integers
 from esknn.corpus import TermVectors
-from esknn.methods.word_model import Features, WordModel, sum_weights, used_labels
+from esknn.methods.word_model import Features, WordModel, sum_weights
 
 if TYPE_CHECKING:
     from esknn.methods.dual_ascent import Solver
@@ -29,7 +29,7 @@ class MaximumEntropy(WordModel):
         from esknn.methods.dual_ascent import Solver
 
         split, vectors = training.split, training.corpus.vectors
-        labels = used_labels(training.corpus.catalog.labels)
+        labels = training.labels
         features = Features.of(vectors, LEVELS, len(labels.categories))
         with training.progress.task("Fitting me", unit="passes") as advance:
             solver = Solver(*features.encode(vectors), len(features), labels, advance)

@@ -7,7 +7,7 @@ import numpy as np
 from esknn.compute import Floats, Integers, kernel
 from esknn.corpus import TermVectors
 from esknn.corpus.vectors import find_keys
-from esknn.methods.word_model import Features, WordModel, sum_weights, used_labels
+from esknn.methods.word_model import Features, WordModel, sum_weights
 
 if TYPE_CHECKING:
     from esknn.methods.training import Training
@@ -23,7 +23,7 @@ class NaiveBayes(WordModel):
 
     @classmethod
     def fit(cls, training: "Training") -> Self:
-        vectors, labels = training.corpus.vectors, used_labels(training.corpus.catalog.labels)
+        vectors, labels = training.corpus.vectors, training.labels
         features = Features.of(vectors, 1, len(labels.categories))
         counts = np.zeros((len(features) + 1, len(labels.categories)))
         with training.progress.task("Counting terms"):

@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from esknn.compute import Flags, Floats, Integers, Keys, kernel, offsets_of
-from esknn.corpus import Labels, TermVectors
-from esknn.corpus.catalog import positions_in
+from esknn.corpus import TermVectors
 from esknn.corpus.vectors import find_keys
 from esknn.files import Arrays
 from esknn.methods.base import Batch, Method
@@ -93,12 +92,6 @@ class WordModel(Method):
         return cls(
             header["categories"], features, arrays["weights"], header["most_assigned"], header["chosen"]
         )
-
-
-def used_labels(labels: Labels) -> Labels:
-    """Without the categories whose articles have all been deleted."""
-    used = tuple(name for name, count in zip(labels.categories, labels.counts(), strict=True) if count)
-    return Labels(used, labels.offsets, positions_in(used, labels.categories)[labels.columns])
 
 
 @kernel

@@ -72,10 +72,9 @@ def rows_by_genre(training: "Training", profiles: Profiles, method: str, least: 
     # Ids order those of one day, because two stores need not scan in the same order.
     ids = catalog.ids.to_list()
     judged = np.array(sorted(judged.tolist(), key=lambda row: (catalog.days[row], ids[row])), np.int64)
-    labels = catalog.labels.take(judged)
+    labels = training.labels.take(judged)
     owners = judged[labels.rows()]
-    used = np.flatnonzero(catalog.labels.counts()).tolist()
-    rows = {labels.categories[column]: owners[labels.columns == column] for column in used}
+    rows = {genre: owners[labels.columns == column] for column, genre in enumerate(labels.categories)}
     kept = {genre: members for genre, members in rows.items() if len(members) >= least}
     need = f"{least} or more articles of at least {MIN_WORDS} Japanese words"
     if not kept:

@@ -22,7 +22,7 @@ SHRINKAGE = 0.3
 # The running sums fade to 1/e over this many articles for each genre of the model.
 MEMORY = 50
 # The trained mean weighs as much as this many articles of the stream, for ever.
-ANCHOR = 10
+ANCHOR = 25
 TAGS_SHOWN = 5
 
 
