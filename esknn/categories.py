@@ -21,7 +21,7 @@ from esknn.stores import Store
 # Not + or #, which tell C from C++ and C#, and not after a digit, where they tell 1.0 from 10.
 _SEPARATORS = re.compile(r"(?<!\d)[\s・\-‐–—_/.,、&]+")
 # コンピューター and コンピュータ, libraries and library, tools and tool.
-_ENDINGS = re.compile(r"(?<=[ぁ-ゖ]{3})ー|(?<=[a-z]{3})(?:ies|y|s)$")
+_ENDINGS = re.compile(r"(?<=[ぁ-ゖー]{3})ー|(?<=[a-z]{3})(?:ies|y|s)$")
 _TO_HIRAGANA = {point: point - 0x60 for point in range(ord("ァ"), ord("ヶ") + 1)}
 _EXAMPLES = 5
 _BATCH = 2000

@@ -2,6 +2,8 @@
 
 import datetime
 import threading
+import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +16,7 @@ from esknn.renames import successors
 from esknn.stores import Store
 
 FORMAT = 1
+_ABANDONED_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,16 @@ class Models:
         about = {"trained": trained, "articles": articles, "mark": mark}
         path = _path(self.folder, method.name)
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_drafts(path.parent)
         identity = asdict(self._store.identity())
-        save_arrays(path, {"format": FORMAT, "identity": identity, "about": about, "state": state}, arrays)
+        header = {
+            "format": FORMAT,
+            "method": method.name,
+            "identity": identity,
+            "about": about,
+            "state": state,
+        }
+        save_arrays(path, header, arrays)
         return Model(method, path, trained, articles, mark)
 
     def load(self, name: str) -> Model:
@@ -105,9 +116,19 @@ def _restore(kind: type[Method], path: Path) -> tuple[dict[str, Any], Model]:
         header, arrays = load_arrays(path)
         if header["format"] != FORMAT:
             raise ModelError(f"{path} has format {header['format']}, not {FORMAT}. Upgrade esknn.")
+        if header["method"] != kind.name:
+            raise ModelError(f"{path} holds a {header['method']} model. {_retrain(kind.name)}")
         return header["identity"], Model(kind.restore(header["state"], arrays), path, **header["about"])
     except (DamagedError, KeyError, TypeError) as error:
-        raise ModelError(f"{path} is damaged, or is no {kind.name} model. {_retrain(kind.name)}") from error
+        raise ModelError(f"{path} is damaged, or is not a model. {_retrain(kind.name)}") from error
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A run that is killed while saving leaves a hidden file as large as its model."""
+    for draft in folder.glob(".*.draft"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
 
 
 def _path(folder: Path, name: str) -> Path:

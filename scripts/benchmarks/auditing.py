@@ -22,8 +22,13 @@ def edited(text: str, chance: random.Random) -> str:
     left = max(round(len(text) * EDITED_SHARE), 1)
     while left:
         length = chance.randint(1, min(left, 4))
-        at, other = chance.randrange(len(text) + 1), "".join(chance.choices("日本新聞記事のにはがをでと", k=length))
-        text = text[:at] + chance.choice([text[at + length :], other + text[at + length :], other + text[at:]])
+        at, other = (
+            chance.randrange(len(text) + 1),
+            "".join(chance.choices("日本新聞記事のにはがをでと", k=length)),
+        )
+        text = text[:at] + chance.choice(
+            [text[at + length :], other + text[at + length :], other + text[at:]]
+        )
         left -= length
     return text
 
@@ -47,9 +52,9 @@ def shared_text(one: str, other: str) -> float:
     if first == second:
         return 1.0
     total = len(first) + len(second)
-    while (
-        blocks := [b for b in SequenceMatcher(None, first, second, False).get_matching_blocks() if b.size > 1]
-    ):
+    while blocks := [
+        b for b in SequenceMatcher(None, first, second, False).get_matching_blocks() if b.size > 1
+    ]:
         for a, b, size in blocks:
             first = first[:a] + "\0" * size + first[a + size :]
             second = second[:b] + "\1" * size + second[b + size :]
@@ -69,7 +74,14 @@ def measure(corpus: str) -> list[object]:
     found = {article["id"] for pair in pairs for article in pair} & {copy.id for copy in copies}
     least = min(shared_text(*(one["title"] + one["body"] for one in pair)) for pair in pairs)
     counts = [before["articles"], len(before["pairs"]), len(copies), len(pairs)]
-    return [corpus, *counts, 100 * len(found) / len(copies), 100 * least, process.seconds, process.peak_megabytes]
+    return [
+        corpus,
+        *counts,
+        100 * len(found) / len(copies),
+        100 * least,
+        process.seconds,
+        process.peak_megabytes,
+    ]
 
 
 def run() -> None:

@@ -40,7 +40,9 @@ class Editor:
     def call(self, path: str, body: dict[str, Any] | None = None) -> int:
         start = time.perf_counter()
         content = body and orjson.dumps(body)
-        self._connection.request("POST" if body else "GET", f"/api/{path}", content, {"Content-Type": "application/json"})
+        self._connection.request(
+            "POST" if body else "GET", f"/api/{path}", content, {"Content-Type": "application/json"}
+        )
         response = self._connection.getresponse()
         orjson.loads(response.read())
         self.calls.append(Call(path, response.status, 1000 * (time.perf_counter() - start)))
@@ -77,21 +79,29 @@ def together(url: str, name: str, articles: list[esknn.Article]) -> list[Editor]
 def run() -> None:
     articles = newspaper.queries(5000)
     with TemporaryDirectory(dir=work_folder()) as folder:
-        location = shutil.copytree(newspaper.archive(), Path(folder, "archive"), ignore=shutil.ignore_patterns("*.model"))
+        location = shutil.copytree(
+            newspaper.archive(), Path(folder, "archive"), ignore=shutil.ignore_patterns("*.model")
+        )
         with serving(location) as url, esknn.open(location) as archive:
             runs = {("knn", 1): alone(url, "knn", articles[:ROUNDS])}
             archive.train()
             runs["blend", 1] = alone(url, "blend", articles[ROUNDS : 2 * ROUNDS])
             runs["blend", CLIENTS] = together(url, "many", articles[2 * ROUNDS :])
-        decisions = {id: names for editors in runs.values() for one in editors for id, names in one.decisions.items()}
+        decisions = {
+            id: names for editors in runs.values() for one in editors for id, names in one.decisions.items()
+        }
         with esknn.open(location) as archive:
-            kept = sum(stored.article.categories == decisions[id] for id, stored in archive.get(decisions).items())
+            kept = sum(
+                stored.article.categories == decisions[id] for id, stored in archive.get(decisions).items()
+            )
     rows = []
     for (method, clients), editors in runs.items():
         for path in ("health", "classify", "confirm"):
             if calls := [call for editor in editors for call in editor.calls if call.path == path]:
                 latencies = np.percentile([call.milliseconds for call in calls], [50, 95]).tolist()
-                rows.append([method, clients, path, len(calls), sum(call.status != 200 for call in calls), *latencies])
+                rows.append(
+                    [method, clients, path, len(calls), sum(call.status != 200 for call in calls), *latencies]
+                )
     headings = ["method", "clients", "request", "requests", "errors", "median, ms", "95th percentile, ms"]
     print_table(f"Serving {newspaper.ARTICLES:,} articles", headings, rows)
     print(f"\nAfter the server stopped, the archive held {kept:,} of the {len(decisions):,} decisions.")

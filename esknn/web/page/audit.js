@@ -3,7 +3,8 @@
 import { call } from "./api.js";
 import { save, takeBack } from "./decisions.js";
 import { $, bar, chips, factsOf, fill, h, headingOf, reveal, sameSet } from "./dom.js";
-import { markDifferences } from "./marks.js";
+import { scroller } from "./keys.js";
+import { differencesFrom, marked } from "./marks.js";
 import { toast } from "./notices.js";
 import { act, archive, decide } from "./session.js";
 import { t, timeOf } from "./wording.js";
@@ -133,7 +134,6 @@ function mixUpRow({ categories, pairs }, index) {
 
 function sideCard(side) {
   const [article, other] = [state.pair.articles[side], state.pair.articles[1 - side]];
-  const marked = (field) => markDifferences(article[field], other[field]);
   const use = { disabled: archive.read_only || agrees(state.pair), "data-key": side, onclick: () => decide(() => settle(side)) };
   return h(
     "section.card",
@@ -153,8 +153,7 @@ function sideCard(side) {
         chips(article.categories, (name) => !other.categories.includes(name)),
         article.confirmed && h("span.seal", {}, t("confirmedAt", timeOf(article.confirmed.at))),
       ),
-      article.title.trim() && h("h3", { lang: "ja" }, marked("title")),
-      h("p.body", { lang: "ja" }, marked("body")),
+      marked(article, differencesFrom(other)),
     ),
     h("footer", {}, h("button.primary", use, t("useForBoth"), h("kbd", {}, side + 1))),
   );
@@ -164,6 +163,7 @@ export const shortcuts = [
   { keys: ["j", "k"], help: "helpPair", run: (index) => act(() => step(index ? -1 : 1)) },
   { keys: ["1", "2"], help: "helpSettle", run: (side) => decide(() => settle(side)) },
   { keys: ["3", "4"], help: "helpOpenSide", run: (side) => act(() => openSide(side)) },
+  { keys: ["ArrowUp", "ArrowDown"], labels: ["↑", "↓"], help: "helpScrollBoth", run: scroller("#pair .text") },
   { keys: ["u"], help: "helpUndoLast", run: () => decide(undo) },
   { keys: ["v"], help: "helpMixUp", run: () => act(filterByNext) },
   { keys: ["n"], help: "auditAgain", button: "audit-again", run: () => act(run) },

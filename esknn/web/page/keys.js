@@ -9,17 +9,20 @@ import { t } from "./wording.js";
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 export const isTyping = (event) => event.target.matches?.("textarea, input:not([type=checkbox])");
 
-const REPEATABLE = ["j", "k", "ArrowLeft", "ArrowRight"];
+const REPEATABLE = ["j", "k", "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "PageUp", "PageDown"];
 
-/** `shortcuts()` gives a list of `{keys, label, help, run}`, where `run` gets the position of the key in `keys`. */
+/** `shortcuts()` gives a list of `{keys, labels, help, run}`, where `run` gets the position of the key in `keys`. */
 export function listen(shortcuts) {
   document.addEventListener("keydown", (event) => {
     if (isComposing(event) || event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
-    const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
+    const typed = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
+    const find = (key) => shortcuts().find(({ keys }) => keys.includes(key));
+    // What Shift makes of a digit depends on the keyboard's layout.
+    const key = event.shiftKey && !find(typed) ? `Shift+${event.code}` : typed;
     if (event.ctrlKey || event.metaKey) {
       if (key !== "Enter") return;
     } else if (isTyping(event) ? key !== "Escape" : key === "Enter" && event.target.matches("button")) return;
-    const shortcut = shortcuts().find(({ keys }) => keys.includes(key));
+    const shortcut = find(key);
     if (!shortcut) return;
     event.preventDefault();
     if (!event.repeat || (REPEATABLE.includes(key) && !isBusy())) shortcut.run(shortcut.keys.indexOf(key));
@@ -32,6 +35,11 @@ export function listen(shortcuts) {
     }
   });
 }
+
+/** For a pair of keys that scroll up and down. */
+export const scroller = (selector) => (isDown) => {
+  for (const text of document.querySelectorAll(selector)) text.scrollBy(0, (text.clientHeight / 3) * (isDown ? 1 : -1));
+};
 
 export function showHelp(shortcuts) {
   const rows = shortcuts.map(({ keys, labels, help }) => [

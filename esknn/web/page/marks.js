@@ -4,16 +4,25 @@ import { h } from "./dom.js";
 
 const LATIN = /[\p{Script=Latin}\d]/u;
 // A character, with any marks that compose with it, as in ｶﾞ.
-const CHARACTER = /[^][\p{M}ﾞﾟ]*/gu;
+const charactersOf = (text) => text.match(/[^][\p{M}ﾞﾟ]*/gu) ?? [];
 // A run of this many characters that the other text also has counts as unchanged.
 const RUN = 4;
 
 /** As the analyzers fold width and case. */
 export const fold = (text) => text.normalize("NFKC").toLowerCase();
 
+/** An article's title and paragraphs, as `mark(text)` draws them. */
+export function marked(article, mark) {
+  const paragraphs = article.body.split("\n").filter((line) => line.trim());
+  return [
+    article.title.trim() && h("h3", { lang: "ja" }, mark(article.title)),
+    h("div.body", { lang: "ja" }, paragraphs.map((line) => h("p", {}, mark(line)))),
+  ];
+}
+
 /** The text, with `shared` words marked lightly and the `heaviest` strongly. */
 export function markWords(text, shared, heaviest) {
-  const characters = text.match(CHARACTER) ?? [];
+  const characters = charactersOf(text);
   const pieces = characters.map(fold);
   const folded = pieces.join("");
   const owners = pieces.flatMap((piece, index) => Array(piece.length).fill(index));
@@ -30,13 +39,16 @@ export function markWords(text, shared, heaviest) {
   return wrap(characters, tags);
 }
 
-export function markDifferences(text, other) {
-  const [ours, theirs] = [text, other].map((one) => one.match(CHARACTER) ?? []);
-  const runs = (all) => all.map((_, at) => fold(all.slice(at, at + RUN).join("")));
-  const known = new Set(runs(theirs));
-  const tags = ours.map(() => "mark.differs");
-  runs(ours).forEach((run, at) => known.has(run) && tags.fill(undefined, at, at + RUN));
-  return wrap(ours, tags);
+/** Gives a function that marks, in a line of text, whatever the `other` article does not have. */
+export function differencesFrom(other) {
+  const runs = (characters) => characters.map((_, at) => fold(characters.slice(at, at + RUN).join("")));
+  const known = new Set([other.title, ...other.body.split("\n")].flatMap((line) => runs(charactersOf(line))));
+  return (text) => {
+    const characters = charactersOf(text);
+    const tags = characters.map(() => "mark.differs");
+    runs(characters).forEach((run, at) => known.has(run) && tags.fill(undefined, at, at + RUN));
+    return wrap(characters, tags);
+  };
 }
 
 function wrap(characters, tags) {

@@ -1,7 +1,7 @@
 // Draws the article under review, its ranking and its neighbours. review.js holds the state and the actions.
 
 import { $, bar, chips, factsOf, fill, h, headingOf, reveal, sameSet } from "./dom.js";
-import { markWords } from "./marks.js";
+import { marked, markWords } from "./marks.js";
 import { archive } from "./session.js";
 import { t, timeOf } from "./wording.js";
 
@@ -21,10 +21,7 @@ export const shownNeighbours = ({ neighbours, filter }) =>
 export function drawTexts(state, actions) {
   const { draft, neighbour, shared, isEditing } = state;
   const heaviest = neighbour?.terms ?? [];
-  const text = ({ title, body }) => [
-    title.trim() && h("h3", { lang: "ja" }, markWords(title, shared, heaviest)),
-    h("p.body", { lang: "ja" }, markWords(body, shared, heaviest)),
-  ];
+  const text = (article) => marked(article, (line) => markWords(line, shared, heaviest));
   $("article-facts").textContent = factsOf(draft.article);
   $("edit-label").textContent = t(isEditing ? "doneEditing" : "edit");
   $("edit-key").textContent = isEditing ? "Esc" : "E";

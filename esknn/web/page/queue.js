@@ -34,7 +34,7 @@ export function drawQueue() {
   const listed = queue.entries.filter((entry) => entry.position !== undefined);
   const done = listed.filter((entry) => entry.confirmed).length;
   $("queue-tools").hidden = !listed.length;
-  $("queue-count").textContent = listed.length ? t("progress", done, listed.length) : "";
+  $("queue-count").textContent = listed.length ? `${done.toLocaleString()} / ${listed.length.toLocaleString()}` : "";
   Object.assign($("queue-progress"), { max: listed.length || 1, value: done });
   for (const order of ["input", "unsure"]) $(`order-${order}`).ariaPressed = order === queue.order;
   list.style.height = `${queue.entries.length * ROW_HEIGHT}px`;
@@ -43,9 +43,9 @@ export function drawQueue() {
 
 export function revealCurrent() {
   const top = queue.entries.indexOf(queue.current) * ROW_HEIGHT;
-  const margin = Math.min(ROW_HEIGHT, (frame.clientHeight - ROW_HEIGHT) / 2);
-  const least = top + ROW_HEIGHT + margin - frame.clientHeight;
-  frame.scrollTop = Math.min(Math.max(frame.scrollTop, least), top - margin);
+  // The next row shows too, and if there is room the previous one.
+  const most = frame.clientHeight >= 3 * ROW_HEIGHT ? top - ROW_HEIGHT : top;
+  frame.scrollTop = Math.min(Math.max(frame.scrollTop, top + 2 * ROW_HEIGHT - frame.clientHeight), most);
   drawRows();
 }
 

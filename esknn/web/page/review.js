@@ -5,7 +5,7 @@ import { save, takeBack } from "./decisions.js";
 import { $, headingOf } from "./dom.js";
 import { compare, fetchEvidence, NO_EVIDENCE } from "./evidence.js";
 import { setUpFinder } from "./finder.js";
-import { isComposing, isTyping } from "./keys.js";
+import { isComposing, isTyping, scroller } from "./keys.js";
 import { toast } from "./notices.js";
 import { DIGITS, drawDecision, drawNeighbours, drawTexts, isBlank, listedCategories, shownNeighbours } from "./panes.js";
 import { beside, drawQueue, loadQueue, nextWaiting, queue, revealCurrent } from "./queue.js";
@@ -57,6 +57,7 @@ async function open(entry) {
   show({ ...evidence, draft: entry.draft, isEditing: isBlank(article) });
   for (const id of ["article-text", "precedent-text", "ranking"]) $(id).scrollTop = 0;
   revealCurrent();
+  scrollTo(0, 0);
 }
 
 /** Opens the next article that nobody has confirmed, passing over those that colleagues have done meanwhile. */
@@ -113,6 +114,12 @@ function toggle(name, isPicked = !state.draft.chosen.includes(name)) {
   const others = state.draft.chosen.filter((other) => other !== name);
   choose(isPicked ? [...others, name] : others);
   return filterBy(isPicked ? name : null);
+}
+
+function pickOnly(name) {
+  if (name === undefined) return;
+  choose([name]);
+  return filterBy(name);
 }
 
 function filterByNext() {
@@ -193,10 +200,13 @@ const otherOrder = () => (queue.order === "input" ? "unsure" : "input");
 export const shortcuts = [
   { keys: ["j", "k"], help: "helpMove", run: queued((index) => open(beside(index ? -1 : 1))) },
   { keys: DIGITS, labels: ["1", "…", "0"], help: "helpToggle", run: queued((index) => toggle(listedCategories(state)[index])) },
+  { keys: DIGITS.map((digit) => `Shift+Digit${digit}`), labels: ["Shift", "1", "…", "0"], help: "helpOnly", run: queued((index) => pickOnly(listedCategories(state)[index])) },
   { keys: ["/"], help: "findHint", run: () => $("find").focus() },
   { keys: ["Enter"], help: "helpConfirm", button: "confirm", run: () => decide(confirm) },
   { keys: ["u"], help: "helpUndo", run: actions.undo },
   { keys: ["ArrowLeft", "ArrowRight"], labels: ["←", "→"], help: "helpNeighbour", run: queued((index) => stepNeighbour(index ? 1 : -1)) },
+  { keys: ["ArrowUp", "ArrowDown"], labels: ["↑", "↓"], help: "helpScroll", run: scroller("#article-text") },
+  { keys: ["PageUp", "PageDown"], labels: ["PgUp", "PgDn"], help: "helpScrollNeighbour", run: scroller("#precedent-text") },
   { keys: ["v"], help: "helpVoters", run: queued(filterByNext) },
   { keys: ["c"], help: "helpFollow", button: "follow", run: queued(() => state.neighbour && choose(state.neighbour.categories)) },
   { keys: ["s"], help: "takeSuggestion", button: "suggested", run: queued(() => state.suggestion && choose(state.suggestion.categories)) },

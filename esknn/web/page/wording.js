@@ -18,7 +18,6 @@ const WORDING = {
   ],
 
   queue: ["Queue", "記事一覧"],
-  progress: [(done, all) => `${count(done)} / ${count(all)}`, (done, all) => `${count(done)} / ${count(all)}`],
   paste: ["New", "新規"],
   inputOrder: ["As listed", "入力順"],
   leastSure: ["Least sure first", "確信の低い順"],
@@ -38,7 +37,7 @@ const WORDING = {
   confirmedAt: [(time) => `Confirmed ${time}`, (time) => `${time} 確定`],
 
   categories: ["Categories", "カテゴリ"],
-  takeSuggestion: ["As suggested", "候補に戻す"],
+  takeSuggestion: ["As suggested", "候補どおりに"],
   findHint: ["Find or create a category", "カテゴリを検索・作成"],
   create: [(name) => `Create “${name}”`, (name) => `「${name}」を作成`],
   isNew: ["new", "新規"],
@@ -104,6 +103,10 @@ const WORDING = {
 
   helpMove: ["Next or previous article", "次の記事・前の記事"],
   helpToggle: ["Pick or drop a ranked category", "候補のカテゴリを選ぶ・外す"],
+  helpOnly: ["Pick that category alone", "そのカテゴリだけを選ぶ"],
+  helpScroll: ["Scroll the article", "対象記事をスクロール"],
+  helpScrollNeighbour: ["Scroll the neighbour’s text", "類似記事の本文をスクロール"],
+  helpScrollBoth: ["Scroll both texts", "両方の本文をスクロール"],
   helpConfirm: ["Confirm, and go on (Ctrl+Enter while typing)", "確定して次へ（入力中は Ctrl+Enter）"],
   helpUndo: ["Undo this article’s confirmation, or else your last", "この記事の確定、または直前の確定を取り消す"],
   helpNeighbour: ["Previous or next neighbour", "前の類似記事・次の類似記事"],
