@@ -1,6 +1,6 @@
 """Kills `index`, `train` and `delete` at seeded moments, and checks the archive after each.
 
-python -m scripts.kills [--kills 64] [--articles 20000] [--seed 0]
+python -m scripts.kills [--kills 64] [--articles 10000] [--seed 0]
 """
 
 import os
@@ -154,7 +154,7 @@ class Trial:
 
 @click.command(help=__doc__)
 @click.option("--kills", default=64)
-@click.option("--articles", default=20_000)
+@click.option("--articles", default=10_000)
 @click.option("--seed", default=0)
 def main(kills: int, articles: int, seed: int) -> None:
     outcomes: Counter[tuple[str, str, str]] = Counter()

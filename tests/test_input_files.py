@@ -97,6 +97,7 @@ def test_tags_never_stand_in_for_a_missing_category():
     ("content", "message"),
     [
         (CLEAN + '{"body": "雨",}\n', "line 3: this is not valid JSON"),
+        ('{"id": 12345678901234567890123, "body": "雨"}', "line 1: the id .* has too many digits"),
         (CLEAN + "[1]\n", "line 3: this is not a JSON object"),
         (CLEAN.encode() + b'{"body": "\xff"}\n', "line 3: some bytes are not UTF-8"),
         (CLEAN + '{"body": "雨", "confirmed": {"at": 1, "previous": 2}}', "line 3: confirmed is not like"),
@@ -146,7 +147,7 @@ def test_indexing_nothing_fails(cli, content):
 
 
 def test_a_text_file_is_one_article():
-    text = "雨の記事\n\nid, title と本文。"
+    text = "雨の記事\n\n日付\t内容\n1月\t雨"
     assert read(f"{text}\n".replace("\n", "\r\n").encode("cp932"), "雨.txt") == [Article("雨.txt", "", text)]
 
 

@@ -49,6 +49,7 @@ SAVINGS = {
     "clean": CLEAN,
     **{encoding: CLEAN.encode(encoding) for encoding in ("cp932", "utf-8-sig", "utf-16", "euc-jp")},
     "big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "guarded": CLEAN.replace("\n007,", '\n="007",'),
     "pasted": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode("cp932")),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -116,6 +117,10 @@ def test_categories_in_several_columns():
     assert read(text, fields={"categories": "大分類+小分類"})[0].categories == ("国内", "天気")
 
 
+def test_details_above_a_table_of_bodies_alone():
+    assert [article.body for article in read("タイトル,1月分\n\n本文,備考\n雨,確認済\n")] == ["雨"]
+
+
 def test_a_number_column_is_no_id():
     first, second = (read(f"No,本文,分類\n{number},雨,気象\n")[0] for number in (1, 2))
     assert first.id == second.id
@@ -136,7 +141,10 @@ def test_tsv_without_quoting_keeps_its_quotes():
         ("見出し,原稿,分類\n雨,各地で雨が降った。,気象\n", "line 2: .*原稿 holds text.*--fields body=原稿"),
         ("本文,カテゴリ,分類\n雨,気象,国内\n", "line 1: カテゴリ and 分類 .*--fields categories=カテゴリ"),
         ('本文,分類\n"雨\nです",気象\n雪,です,気象\n', "line 4: this row has 3 cells and the header has 2"),
-        ("id,分類,本文\n1,気象,雨が\n降った\n", "line 3: this row has 1 cells"),
+        ("id,分類,本文\n1,気象,雨が\n降った\n", "line 3: this row has 1 cell "),
+        ("id,本文,分類,日付\n1,雨が\n降った,気象,2026/1/5\n", "line 2: this row has 2 cells"),
+        ("本文,分類,\n雨,気象,交通\n", "line 2: the column after 分類 has no name"),
+        ("title,description\nRain,Wet\n", "line 2: .*--fields body=description"),
         ('本文,分類\n雨,気象\n"雪,気象\n風,気象\n', "line 3: a double quote is unpaired"),
         ("本文,分類\n雨,事件、事故|気象\n", r"line 2: .*--category-separator '\|'"),
         ("本文,日付\n雨,01/02/2026\n", "line 2: .*ambiguous.*--date-order"),

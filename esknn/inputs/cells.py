@@ -15,7 +15,7 @@ CONTINUED = "[続き]"
 """Starts each further cell of a text that is too long for one."""
 
 # Excel's cells take 32,767 UTF-16 units, and it spills the rest into rows of their own.
-_CELL_LENGTH = 30_000
+CELL_LENGTH = 30_000
 _MONTH = "(?:jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec)"
 # What a spreadsheet would run, or would save differently: formulas, 007, 1E5, long numbers, 1-2, true.
 _AT_RISK = re.compile(
@@ -40,14 +40,18 @@ def as_cell(text: str) -> str:
 
 
 def from_cell(cell: str) -> str:
-    """Undoes `as_cell`."""
-    return cell[1:] if cell.startswith("'") and _AT_RISK.match(cell, 1) else cell
+    """Undoes `as_cell`, and the ="007" with which other programs guard a cell."""
+    if not cell.startswith(("'", "=")):
+        return cell
+    if guarded := re.fullmatch(r'="([^"]*)"', cell):
+        return guarded[1]
+    return cell[1:] if cell[0] == "'" and _AT_RISK.match(cell, 1) else cell
 
 
 def as_cells(text: str) -> list[str]:
     """A text of any length, for the last column of a row."""
-    rest = range(_CELL_LENGTH, len(text), _CELL_LENGTH)
-    return [as_cell(text[:_CELL_LENGTH]), *(CONTINUED + text[start : start + _CELL_LENGTH] for start in rest)]
+    rest = range(CELL_LENGTH, len(text), CELL_LENGTH)
+    return [as_cell(text[:CELL_LENGTH]), *(CONTINUED + text[start : start + CELL_LENGTH] for start in rest)]
 
 
 def join_categories(categories: Sequence[str]) -> str:

@@ -64,8 +64,12 @@ _RANKS = {
 _MAY_BE_NUMBERED = ("title", "body", "categories")
 _LONGEST_NAME = 200
 _NOISE = re.compile(r"[\s_\-.*※@:#\ufeff\u200b\"\[\]【】]")
-_NUMBER_OR_NOTE = re.compile(r"\d*(?:\(.*\))?$")
-_PROSE = re.compile(r"[。！？]|[ぁ-ヿ一-鿿].{18}[ぁ-ヿ一-鿿]|(?:\b[^\W\d]+[,.]? ){5}")
+_NUMBER_OR_NOTE = re.compile(r"^第\d+|\d*(?:\(.*\))?$")
+_PROSE = re.compile(r"[。！？]|[ぁ-ゟ].{8}[ぁ-ヿ一-鿿]|[ァ-ヿ一-鿿].{18}[ァ-ヿ一-鿿]|(?:\b[^\W\d]+[,.]? ){4}")
+_NAME_OF_TEXT = re.compile(
+    "(?:本文|全文|原稿|テキスト|リード|概要|要約|要旨|抄録|text|body|story|description|summary|abstract)$",
+    re.I,
+)
 
 
 def candidates(names: Sequence[str], fields: Mapping[str, str]) -> Candidates:
@@ -126,7 +130,8 @@ class Layout:
         """For a row with no body: refuse to take headlines alone if the text may be in another column."""
         for column in [] if self._is_body_named else self.unused:
             name = self.names[column]
-            if name not in OWN_COLUMNS and _holds_prose(row[column]):
+            is_text = _holds_prose(row[column]) or (row[column] and _NAME_OF_TEXT.search(name))
+            if is_text and name not in OWN_COLUMNS:
                 raise FileError(
                     f"no column is known to be the body, and {name or 'one with no name'} holds text. "
                     f"Use --fields body={name or 'NAME'}, or to go without a body --fields body={NO_COLUMN}"
@@ -175,7 +180,7 @@ def _folded(name: str) -> str:
 def _meaning(name: str) -> tuple[str, int, str] | None:
     """The field, the rank of the name, and the name without its number: カテゴリ2 and カテゴリ(複数可)."""
     folded = _folded(name)
-    stem = _NUMBER_OR_NOTE.sub("", folded, count=1)
+    stem = _NUMBER_OR_NOTE.sub("", folded)
     if stem not in _RANKS:
         return None
     field, rank = _RANKS[stem]

@@ -24,7 +24,13 @@ from esknn.inputs.text import (
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_LENGTH))
 
 
-def find_delimiter(head: str, fields: Mapping[str, str], usual: str) -> tuple[str, Header, int]:
+def looks_like_table(head: str, fields: Mapping[str, str]) -> bool:
+    """Further down it takes more, because an article may itself have a table of 日付 and 内容."""
+    header = _find_delimiter(head, fields, "\t")[1]
+    return header.fields >= (3 if header.row else 2)
+
+
+def _find_delimiter(head: str, fields: Mapping[str, str], usual: str) -> tuple[str, Header, int]:
     """The delimiter that gives the best header, that header, and the line on which it ends."""
     found = []
     for delimiter in dict.fromkeys(f"{usual},\t;|"):
@@ -37,7 +43,7 @@ def find_delimiter(head: str, fields: Mapping[str, str], usual: str) -> tuple[st
 
 
 def read_delimited(source: Source, text: Text, usual: str) -> Iterator[Article]:
-    delimiter, header, last_line = find_delimiter(text.head, source.options.fields, usual)
+    delimiter, header, last_line = _find_delimiter(text.head, source.options.fields, usual)
     lines = text.lines()
     source.position = last_line
     above = "".join(islice(lines, last_line))

@@ -15,7 +15,7 @@ from typing import Any
 from esknn.articles import Article
 from esknn.errors import InputError
 from esknn.inputs.columns import listing
-from esknn.inputs.delimited import find_delimiter, read_delimited
+from esknn.inputs.delimited import looks_like_table, read_delimited
 from esknn.inputs.json_files import looks_like_json, read_json
 from esknn.inputs.source import WHAT_IS_READ, Options, Source, log
 from esknn.inputs.text import (
@@ -68,7 +68,7 @@ class File(Source):
         if suffix in _JSON_SUFFIXES or looks_like_json(text.head) or not text.head.strip():
             return read_json(self, text)
         # Excel saves a sheet as "Unicode Text" under .txt.
-        if suffix in _DELIMITERS or find_delimiter(text.head, self.options.fields, "\t")[1].fields > 1:
+        if suffix in _DELIMITERS or looks_like_table(text.head, self.options.fields):
             return read_delimited(self, text, _DELIMITERS.get(suffix, "\t"))
         if not self._path or self.is_live:
             return read_json(self, text)

@@ -14,6 +14,7 @@ from esknn.inputs.source import FileError, Source, log
 Converter: TypeAlias = Callable[[dict[str, Any]], Article]
 
 _MOST_SHAPES = 1024
+_EXACT_UP_TO = 2**53
 
 
 class Objects:
@@ -87,6 +88,8 @@ class Objects:
         def convert(record: dict[str, Any]) -> Article:
             values = [*record.values(), None]
             id, title, body, categories, date = pick(values)
+            if type(id) is float and abs(id) > _EXACT_UP_TO:
+                raise InputError(f"the id {id} has too many digits for a number. Put it in quotes")
             if type(categories) is str:
                 categories = split_categories(categories, separator)
             article = Article(id, title, body, categories, clean_date(date, order) if order else date)

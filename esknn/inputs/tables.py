@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from esknn.articles import Article
 from esknn.dates import clean_date
 from esknn.errors import InputError
-from esknn.inputs.cells import CONTINUED, NULLS, from_cell, split_categories
+from esknn.inputs.cells import CELL_LENGTH, CONTINUED, NULLS, from_cell, split_categories
 from esknn.inputs.columns import OWN_COLUMNS, Layout, candidates, holds_articles, no_text, not_found
 from esknn.inputs.records import is_suggestion
 from esknn.inputs.source import Source, log
@@ -27,16 +27,18 @@ class Header(NamedTuple):
 
 def find_header(rows: Iterable[Sequence[str]], fields: Mapping[str, str]) -> Header:
     """The row that names the most fields, or else the widest."""
-    best, widest = Header(0, 0, []), 0
+    best, best_score, widest = Header(0, 0, []), 0.0, 0
     for index, row in enumerate(rows):
         names = [cell.strip() for cell in row]
         found, width = candidates(names, fields), sum(map(bool, names))
+        # Details of the export, above the table, may well have a タイトル.
+        score = len(found) + 0.5 * ("body" in found)
         # A lone 記事 below a row that is as wide is a value, in a table whose header is not recognised.
-        if len(found) > best.fields and holds_articles(found) and (len(found) > 1 or width > widest):
-            best = Header(len(found), index, names)
-        elif not best.fields and width > widest:
+        if score > best_score and holds_articles(found) and (len(found) > 1 or width > widest):
+            best, best_score = Header(len(found), index, names), score
+        elif not best.fields and width > sum(map(bool, best.names)):
             best = Header(0, index, names)
-        widest = max(widest, width)
+        widest = max(widest, width) if width else 0
         if best.fields > 2:
             break
     return best
@@ -59,18 +61,22 @@ class Table:
         log.info("%s%s: %s.", source.part, note, self._layout.describe())
         columns = self._layout.columns
         self._pick = self._layout.picker()
-        self._has_body = "body" in columns
+        self._body = columns["body"][-1] if "body" in columns else None
         self._last_text = max([0, *columns.get("title", ()), *columns.get("body", ())])
         self._own = [
             (name.lower(), at) for at, name in enumerate(header.names) if name.lower() in OWN_COLUMNS
         ]
+        # A further category, or the rest of a cell, would be lost in a column with no name after the last.
+        named = self._named = max(at for at, name in enumerate(header.names) if name) + 1
+        may_spill = named < len(header.names) and named - 1 not in self._layout.unused and not self._own
+        self._spill = named if may_spill else 0
 
     def to_article(self, row: list[str]) -> Article | None:
         """None for an empty row, and for the header where it comes again."""
         row = [cell.strip(" ") for cell in self._fitted(row)]
         if not any(map(str.strip, row)) or self._is_header(row):
             return None
-        if not self._has_body:
+        if self._body is None:
             self._layout.check_unused(row)
         row.append("")
         id, title, body, categories, date = self._pick(row)
@@ -87,17 +93,30 @@ class Table:
     def _fitted(self, row: list[str]) -> list[str]:
         """The row with one cell for each of the header's."""
         width, text = len(self._names), self._last_text
-        while len(row) > text + 1 and row[text + 1].startswith(CONTINUED):
-            row[text] += row[text + 1].removeprefix(CONTINUED)
-            del row[text + 1]
-        if len(row) == width:
+        if self._body is not None and self._body < len(row) and len(row[self._body]) >= CELL_LENGTH // 2:
+            self._join_body(row, self._body)
+        if len(row) == width and not (self._spill and row[self._spill].strip()):
             return row
-        if any(map(str.strip, row[width:] if len(row) > text else row)):
+        # Some programs leave out empty cells at the end, but a row that ends in the text may have been cut.
+        is_cut = len(row) <= text or len(row) == text + 1 < self._named
+        if any(map(str.strip, row if is_cut else row[width:])):
             raise InputError(
-                f"this row has {len(row)} cells and the header has {width}. "
+                f"this row has {len(row)} cell{'s' * (len(row) > 1)} and the header has {width}. "
                 "A cell that holds the separator or a line break needs double quotes around it"
             )
-        return row[:width] + [""] * (width - len(row))
+        row = row[:width] + [""] * (width - len(row))
+        if self._spill and row[self._spill].strip():
+            raise InputError(
+                f"the column after {self._names[self._spill - 1]} has no name, and holds "
+                f"{row[self._spill][:30]!r}. Name it in the header, as カテゴリ2 if it holds categories"
+            )
+        return row
+
+    def _join_body(self, row: list[str], body: int) -> None:
+        for at in (*self._layout.unused, *range(len(self._names), len(row))):
+            if at < len(row) and row[at].startswith(CONTINUED):
+                row[body] += row[at].removeprefix(CONTINUED)
+                row[at] = ""
 
     def _is_header(self, row: list[str]) -> bool:
         return row[-1] == self._names[-1] and [row[0].lstrip("\ufeff"), *row[1:]] == self._names
@@ -107,7 +126,9 @@ class Table:
         if isinstance(cells, str):
             return () if cells in NULLS else split_categories(from_cell(cells), separator)
         names = (from_cell(cell) for cell in cells if cell not in NULLS)
-        return [part for name in names for part in split_categories(name, separator or "")]
+        return [
+            part for name in names for part in split_categories(name, "|" if separator is None else separator)
+        ]
 
 
 def read_rows(source: Source, table: Table, rows: Iterable[list[str]]) -> Iterator[Article]:
