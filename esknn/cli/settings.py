@@ -21,7 +21,7 @@ _TYPED_ONLY = {"again", "confirmed", "id-prefix", "output", "replace", "report",
 # Listing the harmless ones keeps each new option out until someone has thought about it.
 _HARMLESS = {
     *("analyzer", "archive", "archive-fields", "filter", "models", "replicas", "retrieval", "shards"),
-    *("encoding", "fields", "query", "separator", "sheet", "skip-invalid"),
+    *("category-separator", "date-order", "encoding", "fields", "query", "sheet", "skip-invalid"),
     *("format", "k", "method", "neighbours", "port", "precision", "top"),
     *("flavour", "kibana-url", "record", "results", "url"),
 }
