@@ -1,5 +1,6 @@
 """Files that are written whole or not at all, and the array format of segments and models."""
 
+import errno
 import mmap
 import os
 import secrets
@@ -46,7 +47,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         draft.replace(path)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT) or error.filename == str(draft):
             error.filename = str(path)
         raise
     finally:

@@ -54,7 +54,8 @@ def classify(
         suggestions = archive.classify([esknn.Article(body=text) for text in texts] or articles, **options)
         if getattr(articles, "is_live", False):
             suggestions = _flushing(stream, suggestions)
-        WRITERS[form or ("table" if stream.isatty() else "jsonl")](stream, suggestions)
+        is_sheet = output and output.suffix.lower() == ".csv"
+        WRITERS[form or ("csv" if is_sheet else "table" if stream.isatty() else "jsonl")](stream, suggestions)
 
 
 def _flushing(stream: BinaryIO, suggestions: Iterable["esknn.Suggestion"]) -> Iterator["esknn.Suggestion"]:
