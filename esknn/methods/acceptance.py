@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from esknn.compute import Floats, Integers
+from esknn.compute import Flags, Floats, Integers
 from esknn.corpus import Labels
 from esknn.files import Arrays
 from esknn.methods.ranking import Ranking
 
 log = logging.getLogger("esknn")
 
-# A precision is promised only where the held-back articles make it 90% sure.
+# One-sided, 90%.
 _Z = 1.28
 FEWEST_ACCEPTED = 30
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5)
@@ -30,15 +30,15 @@ class Acceptance:
     """The most categories that an archived article has."""
     confidences: Floats
     """Of the held-back articles, descending."""
-    precisions: Floats
-    """Of all the held-back articles down to each."""
+    assured: Floats
+    """The precision that can be promised for the articles down to each."""
 
     @classmethod
     def untuned(cls, most: int) -> Self:
         return cls(_USUAL_THRESHOLD, most, np.zeros(0), np.zeros(0))
 
     @classmethod
-    def fit(cls, ranking: Ranking, truth: Labels, most: int) -> Self:
+    def fit(cls, ranking: Ranking, truth: Labels, is_later: Flags, most: int) -> Self:
         """Tune the threshold for micro-F1.
 
         Assigning a category raises F1 whenever its probability is over half of the best F1. That is steadier
@@ -59,8 +59,8 @@ class Acceptance:
         decided = tuned.assign(ranking)
         assert decided.confidence is not None
         order = np.argsort(-decided.confidence, kind="stable")
-        precisions = right(decided.assigned)[order].cumsum() / decided.assigned[order].cumsum().clip(1)
-        return replace(tuned, confidences=decided.confidence[order], precisions=precisions)
+        assured = _assured(right(decided.assigned)[order], decided.assigned[order], is_later[order])
+        return replace(tuned, confidences=decided.confidence[order], assured=assured)
 
     def assign(self, ranking: Ranking) -> Ranking:
         """For a ranking whose scores are probabilities."""
@@ -70,26 +70,35 @@ class Acceptance:
         return replace(decided, confidence=expected)
 
     def confidence_for(self, precision: float) -> float:
-        counts = np.arange(1, len(self.precisions) + 1)
-        sure = (counts >= FEWEST_ACCEPTED) & (_wilson(self.precisions, counts) >= precision)
-        if sure.any():
-            return float(self.confidences[sure][-1])
+        if (kept := self.assured >= precision).any():
+            return float(self.confidences[kept][-1])
+        best = math.floor(100 * self.assured.max(initial=0)) / 100
         log.warning(
-            "Accepting nothing: only %s of the %s held-back articles reached a precision of %s, too few to "
-            "promise it. Index more articles and train again, or ask for less.",
-            f"{counts[self.precisions >= precision].max(initial=0):,}",
-            f"{len(counts):,}",
+            "Accepting nothing: %s held-back articles are too few to promise a precision of %s. "
+            "Index more articles and train again%s.",
+            f"{len(self.assured):,}",
             precision,
+            f", or ask for {best}" if best else "",
         )
         return math.inf
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        arrays = {"confidences": self.confidences, "precisions": self.precisions}
+        arrays = {"confidences": self.confidences, "assured": self.assured}
         return {"threshold": self.threshold, "most": self.most}, arrays
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> Self:
-        return cls(header["threshold"], header["most"], arrays["confidences"], arrays["precisions"])
+        return cls(header["threshold"], header["most"], arrays["confidences"], arrays["assured"])
+
+
+def _assured(right: Integers, assigned: Integers, is_later: Flags) -> Floats:
+    """What the first articles make 90% sure, and what held in both the earlier and the later period."""
+    counts = np.arange(1, len(right) + 1)
+    overall, *periods = (
+        (right * among).cumsum() / (assigned * among).cumsum().clip(1)
+        for among in (True, ~is_later, is_later)
+    )
+    return np.where(counts >= FEWEST_ACCEPTED, np.min([_wilson(overall, counts), *periods], axis=0), 0)
 
 
 def _wilson(shares: Floats, counts: Integers) -> Floats:

@@ -1,7 +1,7 @@
 """Our own methods: a calibrated linear model, alone or with the neighbours' votes. See docs/blend.md."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from esknn.files import Arrays
 from esknn.methods.acceptance import Acceptance
 from esknn.methods.base import Batch, Method
 from esknn.methods.linear.model import LinearModel
-from esknn.methods.linear.scoring import Scorer, priors_of
+from esknn.methods.linear.scoring import HeldBack, Scorer, priors_of
 from esknn.methods.linear.tuning import span_of
 from esknn.methods.precedents import COPIES_CHECKED, VOTERS, follow_fresh_copies, weighted_votes
 from esknn.methods.ranking import Ranking
@@ -40,28 +40,22 @@ class Linear(Method):
     @classmethod
     def fit(cls, training: "Training") -> Self:
         model, margins = training.linear
-        labels, catalog, split = training.labels, training.corpus.catalog, training.split
-        most = int(labels.sizes().max())
-        scorer, acceptance = Scorer.untuned(labels, catalog.days), Acceptance.untuned(most)
-        if len(split.held):
-            with training.progress.task("Calibrating"):
-                days, truth = catalog.days[split.held], labels.take(split.held)
-                votes = np.zeros(margins.shape)
-                if cls.takes_votes:
-                    votes = _votes(model, split.neighbours.best(VOTERS), days)[0]
-                tuned = Scorer.fit(
-                    priors_of(labels.take(split.fitted), catalog.days[split.fitted]),
-                    margins,
-                    votes,
-                    truth.to_dense(model.categories),
-                    int(days.min()) if span_of(catalog.days) else 0,
-                )
-                ranking = Ranking.of(model.categories, tuned.probabilities(margins, votes, days, most), most)
-                scorer, acceptance = (
-                    replace(tuned, priors=scorer.priors),
-                    Acceptance.fit(ranking, truth, most),
-                )
-        return cls(model, scorer, acceptance, np.sort(catalog.stamps()[: None if cls.takes_votes else 0]))
+        labels, catalog = training.labels, training.corpus.catalog
+        priors, most = priors_of(labels, catalog.days), int(labels.sizes().max())
+        trained_on = np.sort(catalog.stamps()[: None if cls.takes_votes else 0])
+        split = training.split
+        if not len(split.held):
+            return cls(model, Scorer.untuned(priors), Acceptance.untuned(most), trained_on)
+        with training.progress.task("Calibrating"):
+            days, truth = catalog.days[split.held], labels.take(split.held)
+            votes = np.zeros(margins.shape)
+            if cls.takes_votes:
+                votes = _votes(model, split.neighbours.best(VOTERS), days)[0]
+            earlier_priors = priors_of(labels.take(split.fitted), catalog.days[split.fitted])
+            held = HeldBack(margins, votes, days, truth.to_dense(model.categories), earlier_priors)
+            scorer = Scorer.fit(held, priors, int(days.min()) if span_of(catalog.days) else 0)
+            ranking = Ranking.of(model.categories, held.cross_fitted(most), most)
+            return cls(model, scorer, Acceptance.fit(ranking, truth, held.is_later, most), trained_on)
 
     def rank(self, batch: Batch, depth: int) -> Ranking:
         margins, known = self.model.margins(batch.queries)

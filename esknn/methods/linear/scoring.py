@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,46 @@ _LOG_SCALE = 5
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """Articles as a model that never saw them scored them. The arrays are `[article, category]`."""
+
+    margins: Floats
+    votes: Floats
+    days: Integers
+    truth: Flags
+    priors: Floats
+    """Of the articles that this model did see."""
+
+    @cached_property
+    def is_later(self) -> Flags:
+        """Equal or missing dates are parted at random, since the rows may be sorted by category."""
+        order = np.lexsort((np.random.default_rng(0).random(len(self.days)), self.days))
+        return np.argsort(order) >= len(order) // 2
+
+    def calibration(self, *, follows_trends: bool) -> Calibration:
+        columns = _candidates(self.margins, self.votes, _LEARNT_CANDIDATES)
+        signals = Signals.of(columns, self.margins, self.votes, self.priors)
+        truth = np.take_along_axis(self.truth, columns, axis=1)
+        return Calibration.fit(signals, truth, len(self.priors), follows_trends=follows_trends)
+
+    def cross_fitted(self, depth: int) -> Floats:
+        """Probabilities of the earlier half as the later half calibrates them, and the other way round.
+
+        Like those of future articles, they then suffer from the calibration's noise and from time passing.
+        """
+        halves = (self.is_later, ~self.is_later)
+        probabilities = np.empty(self.margins.shape, np.float32)
+        for rows, others in (halves, halves[::-1]):
+            scorer = Scorer.fit(self._take(others), self.priors, 0)
+            own = self._take(rows)
+            probabilities[rows] = scorer.probabilities(own.margins, own.votes, own.days, depth)
+        return probabilities
+
+    def _take(self, rows: Flags) -> "HeldBack":
+        return HeldBack(self.margins[rows], self.votes[rows], self.days[rows], self.truth[rows], self.priors)
+
+
+@dataclass(frozen=True)
 class Scorer:
     """Held-back articles are the latest, so what they say of each category holds only from their day on."""
 
@@ -28,20 +69,16 @@ class Scorer:
     current_from: int
 
     @classmethod
-    def untuned(cls, labels: Labels, days: Integers) -> Self:
-        usual = Calibration.usual(len(labels.categories))
-        return cls(priors_of(labels, days), usual, usual, 0)
+    def untuned(cls, priors: Floats) -> Self:
+        usual = Calibration.usual(len(priors))
+        return cls(priors, usual, usual, 0)
 
     @classmethod
-    def fit(cls, priors: Floats, margins: Floats, votes: Floats, truth: Flags, first_day: int) -> Self:
-        """From held-back articles, with the `priors` of the others."""
-        signals = Signals.of(_candidates(margins, votes, _LEARNT_CANDIDATES), margins, votes, priors)
-        is_true = np.take_along_axis(truth, signals.columns, axis=1)
-        current = Calibration.fit(signals, is_true, len(priors), follows_trends=True)
-        timeless = (
-            Calibration.fit(signals, is_true, len(priors), follows_trends=False) if first_day else current
+    def fit(cls, held: HeldBack, priors: Floats, first_day: int) -> Self:
+        current = held.calibration(follows_trends=True)
+        return cls(
+            priors, held.calibration(follows_trends=False) if first_day else current, current, first_day
         )
-        return cls(priors, timeless, current, first_day)
 
     @property
     def vote_weight(self) -> float:
