@@ -225,11 +225,17 @@ class Archive:
         neighbours: int = 5,
         precision: float | None = None,
         adapt: bool = False,
+        record: bool = False,
+        results: str | None = None,
+        again: bool = False,
+        kibana_url: str | None = None,
     ) -> Iterator[Suggestion]:
         """One suggestion for each article, in order. A string is the body of one article.
 
         With `precision`, those that can go through unseen at that precision have the status "accept".
         With `adapt`, a genre method learns from each article, and resumes from there the next time.
+        `record` also writes them to the index `results`, from which those of an index's documents are taken
+        the next time, unless `again`. With `kibana_url`, each has a link to its neighbours.
         """
         _check_range("top", top, 1, math.inf)
         _check_range("neighbours", neighbours, 0, MAX_NEIGHBOURS)
@@ -246,10 +252,18 @@ class Archive:
             evidence = gather_evidence(batch, neighbours, self.store.titles)
             return list(suggest(batch, chosen.name, ranker.rank(batch, top), top, evidence, accept_from))
 
+        def run(some: Iterable[Article]) -> Iterator[Suggestion]:
+            batches = self.map_batches("Classifying", work, some, in_turn=adapt)
+            return (suggestion for suggestions in batches for suggestion in suggestions)
+
         if isinstance(articles, str | Article):
             articles = [Article(body=articles) if isinstance(articles, str) else articles]
-        batches = self.map_batches("Classifying", work, articles, in_turn=adapt)
-        return (suggestion for suggestions in batches for suggestion in suggestions)
+        if not (record or kibana_url):
+            return run(articles)
+        from esknn.kibana.recording import deliver
+
+        basis = (k, top, neighbours, precision, adapt)
+        return deliver(self, run, articles, chosen.name, basis, record, results, again, kibana_url)
 
     def evaluate(
         self,

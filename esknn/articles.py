@@ -90,8 +90,8 @@ class Article:
 
     @property
     def fingerprint(self) -> int:
-        """A 64-bit hash of the text."""
-        return xxh3_64_intdigest(self.text.encode())
+        """A 64-bit hash of the text, but for the spaces at its ends, which a spreadsheet does not keep."""
+        return xxh3_64_intdigest(f"{self.title.strip()}\n{self.body.strip()}".encode())
 
     def to_record(self) -> dict[str, Any]:
         """The article as `export` writes it and `index` reads it."""
@@ -108,7 +108,7 @@ class Article:
         return record
 
     def _derived_id(self) -> str:
-        parts = (self.title, self.body, self.date or "", *sorted(self.categories))
+        parts = (self.title.strip(), self.body.strip(), self.date or "", *sorted(self.categories))
         return xxh3_128_hexdigest("\0".join(parts).encode())[:20]
 
 

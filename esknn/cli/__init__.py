@@ -6,7 +6,19 @@ from typing import Any
 
 import click
 
-from esknn.cli import audit, categories, classify, contents, demo, evaluate, index, serve, settings, train
+from esknn.cli import (
+    audit,
+    categories,
+    classify,
+    contents,
+    demo,
+    evaluate,
+    index,
+    kibana,
+    serve,
+    settings,
+    train,
+)
 from esknn.cli.terminal import MessageHandler, printable
 from esknn.errors import EsknnError
 
@@ -49,6 +61,7 @@ for _command in (
     serve.serve,
     audit.audit,
     categories.categories,
+    kibana.kibana,
     contents.info,
     contents.export,
     contents.delete,

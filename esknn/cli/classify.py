@@ -10,6 +10,7 @@ import esknn
 from esknn.cli.archive_options import with_archive
 from esknn.cli.formats import WRITERS
 from esknn.cli.input_options import with_inputs
+from esknn.cli.kibana import with_recording
 from esknn.cli.options import format_option, method_choice, output_option
 from esknn.cli.terminal import results
 from esknn.progress import Progress
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     "--precision", type=float, help="Accept what can go through unseen at this precision, such as 0.95."
 )
 @click.option("--adapt", is_flag=True, help="Let a genre method learn from each article, and remember it.")
+@with_recording
 @format_option("table", "jsonl", "csv")
 @output_option
 @with_archive
