@@ -101,10 +101,12 @@ def test_me_chooses_the_variance_by_held_back_cross_entropy(archive, sample):
     )
 
     def cross_entropy(variance):
-        peer = fit_peer(LogisticRegression(C=variance, fit_intercept=False, tol=1e-6), matrix, fitted)
+        peer = fit_peer(
+            LogisticRegression(C=variance, fit_intercept=False, solver="newton-cg", tol=1e-6), matrix, fitted
+        )
         return -(targets(held, peer.classes_) * peer.predict_log_proba(unseen)).sum()
 
-    assert cross_entropy(chosen) < min(cross_entropy(chosen / 4), cross_entropy(chosen * 4))
+    assert cross_entropy(chosen) <= 1.005 * min(map(cross_entropy, (0.01, 0.1, 1, 4, 16, 64)))
 
 
 @given(

@@ -21,7 +21,7 @@ from esknn.progress import Advance
 
 log = logging.getLogger("esknn")
 
-MAX_PASSES = 1000
+MAX_ROUNDS = 300
 # Where float32 stops resolving an article's share of the gap.
 _LEAST_GAP = 1e-6
 _NEWTON_STEPS = 30
@@ -42,6 +42,8 @@ class _Problem(NamedTuple):
     """`[article, category]`: q."""
     entropies: Floats
     """H(q) of each article."""
+    gaps: Floats
+    """KL(q ‖ p) of each article, when it was last met."""
 
 
 class Solver:
@@ -62,6 +64,7 @@ class Solver:
             aligned_zeros(features, width),
             duals,
             np.log(labels.sizes(), dtype=np.float32),
+            np.zeros(len(labels), np.float32),
         )
         self._variance = 0.0
         self._advance = advance
@@ -71,7 +74,7 @@ class Solver:
         """Fit on some rows, by default all. Rows that an earlier call used must be among them."""
         self._variance = variance
         order = np.arange(len(self._problem.duals)) if rows is None else rows.astype(np.int64)
-        for _ in range(MAX_PASSES):
+        for _ in range(MAX_ROUNDS):
             self._random.shuffle(order)
             # Summed as the pass goes, these cost nothing, and the gap is on the safe side.
             gap, loss = _pass(self._problem, order, np.float32(variance), True)
@@ -79,9 +82,9 @@ class Solver:
             objective = loss + variance * _square(self._problem.sums) / 2
             if gap <= tolerance * objective + _LEAST_GAP * len(order):
                 return
-        log.warning(
-            "me stopped within %.2g%% of its optimum after %d passes.", 100 * gap / objective, MAX_PASSES
-        )
+            _pass(self._problem, self._by_need(order), np.float32(variance), True)
+            self._advance(1)
+        log.warning("me stopped short of its optimum, by at most %.2g%%.", 100 * gap / objective)
 
     def cross_entropy(self, rows: Integers) -> float:
         return _pass(self._problem, rows.astype(np.int64), np.float32(self._variance), False)[1] / len(rows)
@@ -91,6 +94,15 @@ class Solver:
 
     def weights(self) -> Floats:
         return self._problem.sums[:, : self._problem.categories] * np.float32(self._variance)
+
+    def _by_need(self, rows: Integers) -> Integers:
+        """As many visits as rows, shared out by the root of each one's gap.
+
+        A few hard articles often hold most of the gap, and then this saves nine passes in ten.
+        """
+        need = np.sqrt(np.maximum(self._problem.gaps[rows], _LEAST_GAP**2))
+        visits = need / need.mean() + self._random.random(len(rows))
+        return self._random.permutation(np.repeat(rows, visits.astype(np.int64)))
 
 
 @vector_kernel
@@ -103,21 +115,29 @@ def _pass(problem: _Problem, order: Integers, variance: np.float32, learns: bool
     padding[problem.categories :] = -1e4
     logits, shares = np.empty(width, np.float32), np.empty(width, np.float32)
     targets, steps = np.empty(width, np.float32), np.empty(width, np.float32)
+    # Four running sums, so that an addition need not wait for the one before.
+    partial = np.empty((4, width), np.float32)
     gap = loss = 0.0
     for position, row in enumerate(order):
         _fetch_ahead(problem, order, position)
         start, stop = offsets[row], offsets[row + 1]
-        logits[:] = 0
+        partial[:] = 0
         for entry in range(start, stop):
+            into, source = (entry & 3) * width, columns[entry] * width
             for lane in range(0, width, LANES):
-                add_scaled(logits, lane, sums, columns[entry] * width + lane, variance)
+                add_scaled(partial, into + lane, sums, source + lane, variance)
+        for category in range(width):
+            logits[category] = (partial[0, category] + partial[1, category]) + (
+                partial[2, category] + partial[3, category]
+            )
         _normalise(logits, padding, shares)
         first, last = problem.label_offsets[row], problem.label_offsets[row + 1]
         for entry in range(first, last):
             loss -= logits[problem.label_columns[entry]] / (last - first)
         if learns:
             dual = duals[row]
-            gap -= problem.entropies[row] + _dot(dual, logits)
+            problem.gaps[row] = -problem.entropies[row] - _dot(dual, logits)
+            gap += problem.gaps[row]
             _improve(dual, variance * np.float32(stop - start), logits, shares, targets, steps)
             problem.entropies[row] = -_dot(shares, logits)
             for category in range(width):
@@ -205,6 +225,7 @@ def _fetch_ahead(problem: _Problem, order: Integers, position: int) -> None:
     prefetch(problem.offsets, later)
     prefetch(problem.label_offsets, later)
     prefetch(problem.entropies, later)
+    prefetch(problem.gaps, later)
     prefetch(problem.label_columns, problem.label_offsets[next_])
     for entry in range(problem.offsets[next_], problem.offsets[next_ + 1] + LANES, LANES):
         prefetch(problem.columns, entry)

@@ -18,7 +18,7 @@ MAX_VARIANCE = 64.0
 MIN_VARIANCE = 2.0**-12
 # The duality gap, as a share of the objective, at which a fit ends.
 TOLERANCE = 2e-4
-TUNING_TOLERANCE = 1e-2
+TUNING_TOLERANCE = 2e-3
 
 
 class MaximumEntropy(WordModel):
