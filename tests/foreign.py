@@ -40,3 +40,11 @@ def create_index(url, body, documents, **options):
         index.create(body)
         index.bulk(Action.of("index", id, source, **options) for id, source in documents)
         index.refresh()
+
+
+def state_of(url):
+    """Settings, mapping, and every document with its version."""
+    with closing(Index.at(url)) as index:
+        index.refresh()
+        documents = [hit for page in index.scan({"seq_no_primary_term": True}) for hit in page]
+        return index.request("GET"), {hit["_id"]: (hit["_seq_no"], hit["_source"]) for hit in documents}

@@ -36,7 +36,7 @@ def open_store(
         return ElasticStore(
             index, fields=fields, filter=filter, retrieval=retrieval, shards=shards, replicas=replicas
         )
-    if re.match(r"https?:|[^/\\]{2,}:\d+/", str(location)):
+    if re.match(r"https?:|[^/\\]{2,}:\d+/|[^/\\]+:.*@", str(location)):
         raise StoreError("An index URL starts with http:// or https://, as in http://localhost:9200/news.")
     for_indices = {
         "--archive-fields": bool(fields),

@@ -30,8 +30,8 @@ _COUNTS_ONLY = dict.fromkeys(("positions", "offsets", "payloads", "field_statist
 
 
 class Analysis(ABC):
-    fetch: Json
-    """What a search must ask for, for `corpus`."""
+    source: list[str]
+    """All that `corpus` needs of `_source`."""
     searched: dict[str, str]
     """The fields in which neighbours are found, each with its path in `_source`."""
 
@@ -57,7 +57,7 @@ class StoredTerms(Analysis):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.fetch = {"_source": [TERMS, "categories", "date", "fingerprint"]}
+        self.source = [TERMS, "categories", "date", "fingerprint"]
         self.searched = {TERMS: TERMS}
         self.engine, self.live = EngineCounter(self.searched), LiveCounter(view)
 
@@ -94,7 +94,7 @@ class ServerTerms(Analysis):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.fetch = view.fetch
+        self.source = view.source
         # A title that is a keyword is shown, but has no words to match.
         self._parts = {
             part: name for part, name in view.text_fields.items() if "text" in view.fields.types(name)

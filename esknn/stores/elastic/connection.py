@@ -131,10 +131,10 @@ class Connection:
             return f"{self.server} did not answer in time."
         cause = str(error.message)
         if isinstance(error, TlsError):
-            if "CERTIFICATE_VERIFY_FAILED" in cause or "match" in cause:
+            if "certificate" in cause.lower() or "match" in cause:
                 return (
                     f"The certificate of {self.server} cannot be verified: {cause}. "
-                    "If your own authority signed it, name its certificate in ESKNN_CA_FILE."
+                    "If your own authority signed it, name its PEM certificate in ESKNN_CA_FILE."
                 )
             return f"No TLS connection to {self.server}: {cause}. Should the URL start with http://?"
         if "aborted" in cause and self.server.startswith("http:") and not self._has_answered:

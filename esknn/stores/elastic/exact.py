@@ -115,7 +115,12 @@ class _Search:
                 mine = columns[share::count]
                 should = [clauses[column] for column in mine.tolist()]
                 yield _Part(
-                    query, mine, {"query": {"bool": {"should": should, **conditions}}, **self.analysis.fetch}
+                    query,
+                    mine,
+                    {
+                        "query": {"bool": {"should": should, **conditions}},
+                        **view.fetching(self.analysis.source),
+                    },
                 )
 
     def _fetch(self, parts: Sequence[_Part], size: int) -> list[list[Json]]:

@@ -44,6 +44,10 @@ class Fields:
         unquoted = _LITERAL.sub(" ", query)
         if "：" in unquoted or "=" in re.sub("[<>]=", "", unquoted):
             raise StoreError(f"In the query {query!r}, write field:value with a plain colon, or use quotes.")
+        if operator := re.search(r"(?<![^\s(])(and|or|not)\s", unquoted):
+            raise StoreError(
+                f"In the query {query!r}, write {operator[1].upper()} in capitals, or use quotes."
+            )
         for names in _NAMED.findall(unquoted):
             name = "".join(names).replace("\\", "")
             if not any(fnmatchcase(known, name) for known in self._fields):

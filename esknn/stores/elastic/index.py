@@ -37,8 +37,10 @@ class Action(NamedTuple):
     lines: bytes
 
     @classmethod
-    def of(cls, operation: str, id: str, source: Mapping[str, Any] | None = None, **conditions: int) -> Self:
-        """`operation` is index, create or delete; `conditions` are if_seq_no and if_primary_term."""
+    def of(
+        cls, operation: str, id: str, source: Mapping[str, Any] | None = None, **conditions: object
+    ) -> Self:
+        """`operation` is index, create or delete; `conditions` are such as if_seq_no."""
         header = {operation: {"_id": id, **conditions}}
         return cls(id, _ndjson([header] if source is None else [header, source]))
 

@@ -38,7 +38,7 @@ def more_like_this(field: str, text: str, terms: int) -> dsl.Query:
 def similar_neighbours(analysis: Analysis, queries: Queries, k: int) -> Neighbours:
     """The engine proposes, and the formula orders."""
     counts = analysis.count(queries.terms.spellings())
-    options = {"size": 2 * k + 8, "track_total_hits": False, **analysis.fetch}
+    options = {"size": 2 * k + 8, "track_total_hits": False, **analysis.view.fetching(analysis.source)}
     bodies = [{"query": _query(analysis, text), **options} for text in analysis.texts(queries)]
     candidates = Candidates(analysis, queries)
     for query, reply in enumerate(analysis.view.index.search_many(bodies)):
@@ -48,21 +48,23 @@ def similar_neighbours(analysis: Analysis, queries: Queries, k: int) -> Neighbou
 
 def search_template() -> Json:
     """Neighbours and their votes in one request, for an index with a server analyzer."""
-    k = f"{{{{k}}}}{{{{^k}}}}{DEFAULT_K}{{{{/k}}}}"
     votes = {
         "terms": {"field": "categories", "size": 10, "shard_size": 1000, "order": {"votes": "desc"}},
-        "aggs": {"votes": {"sum": {"field": "vote"}}},
+        "aggregations": {"votes": {"sum": {"field": "vote"}}},
     }
     body = {
-        "size": k,
+        "size": "K",
         "track_total_hits": False,
-        "_source": ["title", "categories", "date"],
+        "_source": {"includes": ["title", "categories", "date"]},
         "query": dsl.Bool(
             should=[more_like_this(field, "{{text}}", _QUERY_TERMS) for field in ("title", "body")]
         ).to_dict(),
-        "aggs": {"neighbours": {"sampler": {"shard_size": k}, "aggs": {"categories": votes}}},
+        "aggregations": {
+            "neighbours": {"sampler": {"shard_size": "K"}, "aggregations": {"categories": votes}}
+        },
     }
-    return {"script": {"lang": "mustache", "source": orjson.dumps(body).decode()}}
+    source = orjson.dumps(body).decode().replace('"K"', "{{k}}{{^k}}" + str(DEFAULT_K) + "{{/k}} ")
+    return {"script": {"lang": "mustache", "source": source}}
 
 
 def _query(analysis: Analysis, text: str) -> Json:

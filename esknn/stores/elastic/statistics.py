@@ -170,7 +170,9 @@ class LiveCounter:
                 "size": 0,
                 "track_total_hits": False,
                 "query": self._view.within({"terms": {TERMS: group}}),
-                "aggs": {"each": {"filters": {"filters": [{"term": {TERMS: {"value": t}}} for t in group]}}},
+                "aggregations": {
+                    "each": {"filters": {"filters": [{"term": {TERMS: {"value": t}}} for t in group]}}
+                },
             }
             for group in groups
         ]

@@ -99,7 +99,7 @@ class ElasticStore(Store[dict[str, Json]]):
         view = self._view
         if self.is_read_only:
             return view.get(ids)
-        documents = stored_documents(self.index, ids, view.fetch["_source"])
+        documents = stored_documents(self.index, ids, view.source)
         return {found["_id"]: Stored(view.article(found), Version.of(found)) for found in documents}
 
     def titles(self, ids: Sequence[str]) -> dict[str, str]:
@@ -115,7 +115,7 @@ class ElasticStore(Store[dict[str, Json]]):
 
     def scan(self, *, with_texts: bool = False) -> Iterator[Page]:
         analysis, view = self._analysis, self._view
-        source = {*analysis.fetch["_source"], *(view.paths.values() if with_texts else ())}
+        source = {*analysis.source, *(view.paths.values() if with_texts else ())}
 
         def read(hits: list[Json]) -> Page:
             corpus = analysis.corpus(hits)
@@ -123,7 +123,7 @@ class ElasticStore(Store[dict[str, Json]]):
             texts = [view.article(hits[row]).text for row in rows.tolist()] if with_texts else []
             return Page(corpus if len(rows) == len(hits) else corpus.take(rows), texts)
 
-        body = {"query": view.within(), **analysis.fetch, "_source": sorted(source)}
+        body = {"query": view.within(), **view.fetching(sorted(source))}
         return map_ahead(read, self.index.scan(body, 4000 if isinstance(analysis, StoredTerms) else 500))
 
     def mark(self) -> dict[str, Any]:
@@ -154,7 +154,7 @@ class ElasticStore(Store[dict[str, Json]]):
             # Someone else may have been first to the name.
             self._check_writable()
         check_analyzer(self.location, self.identity(), analyzer)
-        latest = self.index.search({"size": 0, "aggs": {"latest": {"max": {"field": REVISION}}}})
+        latest = self.index.search({"size": 0, "aggregations": {"latest": {"max": {"field": REVISION}}}})
         self._writer.follow(int(latest["aggregations"]["latest"]["value"] or 0))
         try:
             yield

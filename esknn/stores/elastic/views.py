@@ -28,8 +28,8 @@ class View(ABC):
     """Where `_source` holds each field of an article."""
     text_fields: dict[str, str]
     """The indexed field of the title and of the body."""
-    fetch: Json
-    """What a search must ask for, for `article`."""
+    source: list[str]
+    """All that `article` needs of `_source`."""
 
     def __init__(self, index: Index, capabilities: Json, filter: str | None) -> None:
         self.index = index
@@ -47,13 +47,22 @@ class View(ABC):
     @abstractmethod
     def summary(self) -> Summary: ...
 
+    def fetching(self, source: Sequence[str] | None = None) -> Json:
+        """The part of a search that says what a hit holds: by default, a whole article."""
+        return {"_source": {"includes": list(source or self.source)}}
+
     def within(self, *queries: Json) -> Json:
         """The archive's documents that match all the queries."""
         return {"bool": {"filter": [*self.conditions, *queries]}}
 
     def aggregate(self, aggregations: Json, *queries: Json) -> tuple[int, Json]:
         """With the number of articles. The server caches the reply until the index changes."""
-        body = {"size": 0, "track_total_hits": True, "query": self.within(*queries), "aggs": aggregations}
+        body = {
+            "size": 0,
+            "track_total_hits": True,
+            "query": self.within(*queries),
+            "aggregations": aggregations,
+        }
         reply = self.index.search(body)
         return reply["hits"]["total"]["value"], reply.get("aggregations", {})
 
@@ -62,14 +71,14 @@ class View(ABC):
 
     def hits(self) -> Generator[list[Json], None, None]:
         """Pages of every document, for `article`."""
-        return self.index.scan({"query": self.within(), **self.fetch})
+        return self.index.scan({"query": self.within(), **self.fetching()})
 
     def get(self, ids: Sequence[str]) -> dict[str, Stored]:
         """By a search, which obeys the filter and needs neither a document's index nor its routing."""
         found = {}
         for start in range(0, len(ids), _IDS_PER_REQUEST):
             some = list(ids[start : start + _IDS_PER_REQUEST])
-            body = {"query": self.within(self._having(some)), "size": 2 * len(some), **self.fetch}
+            body = {"query": self.within(self._having(some)), "size": 2 * len(some), **self.fetching()}
             for hit in self.index.search(body | {"seq_no_primary_term": True})["hits"]["hits"]:
                 article = self.article(hit)
                 found[article.id] = Stored(article, (hit["_seq_no"], hit["_primary_term"]))
@@ -80,7 +89,9 @@ class View(ABC):
 
     def _count_by_reading(self) -> Summary:
         articles, counts = 0, Counter[str]()
-        for hits in self.index.scan({"query": self.within(), "_source": [self.paths["categories"]]}, 5000):
+        for hits in self.index.scan(
+            {"query": self.within(), **self.fetching([self.paths["categories"]])}, 5000
+        ):
             articles += len(hits)
             counts.update(name for hit in hits for name in self.article(hit).categories)
         return Summary(articles, dict(sorted(counts.items())))
@@ -96,7 +107,7 @@ class OwnView(View):
         self.identity = Identity(meta["archive"], meta["analyzer"], meta.get("dictionary"), filter=filter)
         self.paths = {name: name for name in ("title", "body", "categories", "date")}
         self.text_fields = {"title": "title", "body": "body"}
-        self.fetch = {"_source": [*self.paths, "confirmed", "added"]}
+        self.source = [*self.paths, "confirmed", "added"]
         # Leaves out the log of renames.
         self.conditions.append(dsl.Exists(field=REVISION).to_dict())
 
@@ -131,14 +142,18 @@ class ForeignView(View):
         self.identity = Identity(index.name, "server", fields=names, filter=filter)
         self.paths = {part: self.fields.source_path(name) for part, name in names.items()}
         self.text_fields = {part: names[part] for part in ("title", "body") if part in names}
-        self.fetch = {"_source": [*self.paths.values(), "confirmed.*", "method", "status"]}
-        if "date" in names and self.fields.types(names["date"]) <= {"date", "date_nanos"}:
-            self.fetch["fields"] = [{"field": names["date"], "format": "strict_date"}]
+        self.source = [*self.paths.values(), "confirmed.*", "method", "status"]
         if labelled_only:
             self._check_searchable()
             self.conditions.append(self._with_value(names["categories"]))
         self._check_sources()
         self._counted_by_reading: tuple[object, Summary] | None = None
+
+    def fetching(self, source: Sequence[str] | None = None) -> Json:
+        date = self._names.get("date")
+        if date and self.fields.types(date) <= {"date", "date_nanos"}:
+            return super().fetching(source) | {"fields": [{"field": date, "format": "strict_date"}]}
+        return super().fetching(source)
 
     def article(self, hit: Json) -> Article:
         source = hit.get("_source", {})
@@ -166,11 +181,11 @@ class ForeignView(View):
         field, nested = self.fields.exact(name), self.fields.nested_path(name)
         if field is None:
             return self._remembered_count(self.count())
-        example = {"example": {"top_hits": {"size": 1, "_source": [self.paths["categories"]]}}}
-        inner = {"whole": {"reverse_nested": {}, "aggs": example}} if nested else example
-        terms = {"all": {"terms": {"field": field, "size": _MOST_CATEGORIES}, "aggs": inner}}
+        example = {"example": {"top_hits": {"size": 1, "_source": {"includes": [self.paths["categories"]]}}}}
+        inner = {"whole": {"reverse_nested": {}, "aggregations": example}} if nested else example
+        terms = {"all": {"terms": {"field": field, "size": _MOST_CATEGORIES}, "aggregations": inner}}
         articles, found = self.aggregate(
-            {"in": {"nested": {"path": nested}, "aggs": terms}} if nested else terms
+            {"in": {"nested": {"path": nested}, "aggregations": terms}} if nested else terms
         )
         found = found.get("in", found)["all"]
         counts = {str(b["key"]): b.get("whole", b) for b in found["buckets"] if b["key"] != ""}
@@ -227,7 +242,7 @@ class ForeignView(View):
     def _check_sources(self) -> None:
         """The server gives no error for a field that is indexed but not in `_source`: just no text."""
         bodies: list[Mapping[str, Any]] = [
-            {"query": self.within(self._with_value(name)), "terminate_after": 10, **self.fetch}
+            {"query": self.within(self._with_value(name)), "terminate_after": 10, **self.fetching()}
             for name in self._names.values()
         ]
         for (part, name), reply in zip(self._names.items(), self.index.search_many(bodies), strict=True):
