@@ -30,7 +30,16 @@ export async function call(path, body) {
 }
 
 async function askForToken(wasRefused) {
-  const field = h("input", { type: "password", required: true, pattern: " *[!-~]+ *", "aria-label": t("token") });
-  const answer = await ask(t("token"), [wasRefused && h("p.warning", {}, t("wrongToken")), field], ["signIn"]);
+  const field = h("input", {
+    type: "password",
+    required: true,
+    pattern: " *[!-~]+ *",
+    "aria-label": t("token"),
+  });
+  const answer = await ask(
+    t("token"),
+    [wasRefused && h("p.warning", {}, t("wrongToken")), field],
+    ["signIn"],
+  );
   if (answer) sessionStorage.setItem("token", field.value.trim());
 }

@@ -13,14 +13,23 @@ const PAGE = 50;
 const POLL_MILLISECONDS = 400;
 
 /** `report` is the server's answer, with the pairs of all pages so far. `filter` is two categories, or none. */
-const state = { report: { state: "idle", articles: 0, total: 0, pairs: [], mix_ups: [] }, pair: null, filter: [], offset: 0 };
+const state = {
+  report: { state: "idle", articles: 0, total: 0, pairs: [], mix_ups: [] },
+  pair: null,
+  filter: [],
+  offset: 0,
+};
 const fixes = [];
 let polling;
 
 const agrees = ({ articles: [first, second] }) => sameSet(first.categories, second.categories);
 
 async function load(offset = 0) {
-  const query = new URLSearchParams([["offset", offset], ["limit", PAGE], ...state.filter.map((name) => ["category", name])]);
+  const query = new URLSearchParams([
+    ["offset", offset],
+    ["limit", PAGE],
+    ...state.filter.map((name) => ["category", name]),
+  ]);
   const report = await call(`audit?${query}`);
   if (report.state === "idle") return run();
   if (offset) report.pairs.unshift(...state.report.pairs);
@@ -52,7 +61,8 @@ function select(pair) {
 
 /** An article can be in several pairs. */
 function update(stored) {
-  for (const pair of state.report.pairs) pair.articles = pair.articles.map((one) => (one.id === stored?.id ? stored : one));
+  for (const pair of state.report.pairs)
+    pair.articles = pair.articles.map((one) => (one.id === stored?.id ? stored : one));
 }
 
 async function settle(side) {
@@ -94,11 +104,19 @@ export function draw() {
   const { report, pair } = state;
   const isDone = report.state === "done";
   $("pair-count").textContent = isDone ? report.total.toLocaleString() : "";
-  const more = h("li.empty", {}, h("button.small", { onclick: () => act(() => load(state.offset)) }, t("more")));
+  const more = h(
+    "li.empty",
+    {},
+    h("button.small", { onclick: () => act(() => load(state.offset)) }, t("more")),
+  );
   fill($("pairs"), report.pairs.map(pairRow), hasMore() && more);
   reveal($("pairs"));
-  fill($("mix-ups"), report.mix_ups.length ? report.mix_ups.map(mixUpRow) : isDone && h("li.empty", {}, t("noMixUps")));
-  if (!pair) return fill($("pair"), h("p.empty.card", {}, t(isDone ? "noPairs" : "auditing", report.articles)));
+  fill(
+    $("mix-ups"),
+    report.mix_ups.length ? report.mix_ups.map(mixUpRow) : isDone && h("li.empty", {}, t("noMixUps")),
+  );
+  if (!pair)
+    return fill($("pair"), h("p.empty.card", {}, t(isDone ? "noPairs" : "auditing", report.articles)));
   const verdict = h(
     "header",
     {},
@@ -110,13 +128,22 @@ export function draw() {
 
 function pairRow(pair, index) {
   const [first, second] = pair.articles;
-  const attributes = { "aria-current": String(pair === state.pair), "data-key": index, onclick: () => select(pair) };
+  const attributes = {
+    "aria-current": String(pair === state.pair),
+    "data-key": index,
+    onclick: () => select(pair),
+  };
   const row = h(
     agrees(pair) ? "button.done" : "button",
     attributes,
     h("span.state"),
     h("span.heading", { lang: "ja" }, headingOf(first)),
-    h("span.chips", {}, chips(first.categories, () => agrees(pair)), !agrees(pair) && ["≠", chips(second.categories)]),
+    h(
+      "span.chips",
+      {},
+      chips(first.categories, () => agrees(pair)),
+      !agrees(pair) && ["≠", chips(second.categories)],
+    ),
   );
   return h("li", {}, row);
 }
@@ -124,7 +151,11 @@ function pairRow(pair, index) {
 function mixUpRow({ categories, pairs }, index) {
   const row = h(
     "button",
-    { "aria-pressed": String(sameSet(categories, state.filter)), "data-key": index, onclick: () => act(() => filterBy(categories)) },
+    {
+      "aria-pressed": String(sameSet(categories, state.filter)),
+      "data-key": index,
+      onclick: () => act(() => filterBy(categories)),
+    },
     h("span", { lang: "ja" }, categories[0], h("span.quiet", {}, " ⇄ "), categories[1]),
     h("span.score", {}, pairs.toLocaleString()),
     bar(pairs / state.report.mix_ups[0].pairs),
@@ -134,7 +165,11 @@ function mixUpRow({ categories, pairs }, index) {
 
 function sideCard(side) {
   const [article, other] = [state.pair.articles[side], state.pair.articles[1 - side]];
-  const use = { disabled: archive.read_only || agrees(state.pair), "data-key": side, onclick: () => decide(() => settle(side)) };
+  const use = {
+    disabled: archive.read_only || agrees(state.pair),
+    "data-key": side,
+    onclick: () => decide(() => settle(side)),
+  };
   return h(
     "section.card",
     {},
@@ -163,7 +198,12 @@ export const shortcuts = [
   { keys: ["j", "k"], help: "helpPair", run: (index) => act(() => step(index ? -1 : 1)) },
   { keys: ["1", "2"], help: "helpSettle", run: (side) => decide(() => settle(side)) },
   { keys: ["3", "4"], help: "helpOpenSide", run: (side) => act(() => openSide(side)) },
-  { keys: ["ArrowUp", "ArrowDown"], labels: ["↑", "↓"], help: "helpScrollBoth", run: scroller("#pair .text") },
+  {
+    keys: ["ArrowUp", "ArrowDown"],
+    labels: ["↑", "↓"],
+    help: "helpScrollBoth",
+    run: scroller("#pair .text"),
+  },
   { keys: ["u"], help: "helpUndoLast", run: () => decide(undo) },
   { keys: ["v"], help: "helpMixUp", run: () => act(filterByNext) },
   { keys: ["n"], help: "auditAgain", button: "audit-again", run: () => act(run) },
@@ -172,6 +212,11 @@ export const shortcuts = [
 /** Called whenever the view comes to the front. */
 export async function enter() {
   if (!state.pair) return load();
-  (await call("articles", state.pair.articles.map(({ id }) => id))).forEach(update);
+  (
+    await call(
+      "articles",
+      state.pair.articles.map(({ id }) => id),
+    )
+  ).forEach(update);
   draw();
 }

@@ -12,7 +12,8 @@ export async function save(article, categories, version) {
   } catch (error) {
     if (!(error instanceof Conflict)) throw error;
     const { reason, current } = error;
-    const theirs = current && h("blockquote", { lang: "ja" }, h("p", {}, headingOf(current)), chips(current.categories));
+    const theirs =
+      current && h("blockquote", { lang: "ja" }, h("p", {}, headingOf(current)), chips(current.categories));
     const content = [h("p", {}, t(current ? "changedTo" : "removed")), theirs];
     if (reason === "unrelated") {
       const answer = await ask(t("unrelated"), content, ["cancel", "saveAsNew"]);

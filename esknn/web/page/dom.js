@@ -42,6 +42,7 @@ export function bar(share) {
 
 export const headingOf = (article) => article.title.trim() || article.body.trim().slice(0, 80);
 export const factsOf = (article) => [article.date?.slice(0, 10), article.id].filter(Boolean).join(" · ");
-export const sameSet = (one, other) => one.length === other.length && one.every((item) => other.includes(item));
+export const sameSet = (one, other) =>
+  one.length === other.length && one.every((item) => other.includes(item));
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);

@@ -10,14 +10,29 @@ export const NO_EVIDENCE = { suggestion: null, neighbours: [], neighbour: null, 
 
 export async function fetchEvidence(article) {
   if (isBlank(article)) return NO_EVIDENCE;
-  const suggestion = await call(`classify?neighbours=${Math.max(archive.voters, FEWEST_NEIGHBOURS)}`, article);
+  const suggestion = await call(
+    `classify?neighbours=${Math.max(archive.voters, FEWEST_NEIGHBOURS)}`,
+    article,
+  );
   // An article that is being edited would otherwise find its own stored text.
   const others = suggestion.neighbours.filter(({ id }) => id !== article.id);
-  const stored = new Map((await call("articles", others.map(({ id }) => id))).map((one) => [one.id, one]));
-  const neighbours = others.filter(({ id }) => stored.has(id)).map((one) => ({ ...one, ...stored.get(one.id) }));
+  const stored = new Map(
+    (
+      await call(
+        "articles",
+        others.map(({ id }) => id),
+      )
+    ).map((one) => [one.id, one]),
+  );
+  const neighbours = others
+    .filter(({ id }) => stored.has(id))
+    .map((one) => ({ ...one, ...stored.get(one.id) }));
   return { suggestion, neighbours, filter: null, ...(await compare(article, neighbours[0])) };
 }
 
 export async function compare(article, neighbour = null) {
-  return { neighbour, shared: neighbour ? (await call("compare", { article, neighbour: neighbour.id })).words : [] };
+  return {
+    neighbour,
+    shared: neighbour ? (await call("compare", { article, neighbour: neighbour.id })).words : [],
+  };
 }

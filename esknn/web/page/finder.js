@@ -9,12 +9,14 @@ import { t } from "./wording.js";
 const SHOWN = 8;
 
 // Hiragana finds katakana, so a name can be found before it is converted.
-const loosely = (name) => fold(name).replace(/[ァ-ヶ]/g, (kana) => String.fromCharCode(kana.charCodeAt(0) - 0x60));
+const loosely = (name) =>
+  fold(name).replace(/[ァ-ヶ]/g, (kana) => String.fromCharCode(kana.charCodeAt(0) - 0x60));
 
 /** Existing names come first, so that typing ＩＴ picks IT instead of making a look-alike. */
 function optionsFor(typed) {
   const wanted = loosely(typed);
-  const closeness = (name) => (name === typed) + (loosely(name) === wanted) + loosely(name).startsWith(wanted);
+  const closeness = (name) =>
+    (name === typed) + (loosely(name) === wanted) + loosely(name).startsWith(wanted);
   const names = [...archive.categories.keys()]
     .filter((name) => loosely(name).includes(wanted))
     .sort((a, b) => closeness(b) - closeness(a) || archive.categories.get(b) - archive.categories.get(a))
@@ -35,7 +37,7 @@ export function setUpFinder(pick) {
         "li",
         { id: `option-${index}`, role: "option", "aria-selected": String(index === active), onmousedown },
         h("span", {}, articles ? name : t("create", name)),
-        articles && h("span.quiet", {}, t("articles", articles)) || null,
+        (articles && h("span.quiet", {}, t("articles", articles))) || null,
       );
     };
     fill(list, options.map(option));

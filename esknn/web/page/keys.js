@@ -14,7 +14,13 @@ const REPEATABLE = ["j", "k", "ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown",
 /** `shortcuts()` gives a list of `{keys, labels, help, run}`, where `run` gets the position of the key in `keys`. */
 export function listen(shortcuts) {
   document.addEventListener("keydown", (event) => {
-    if (isComposing(event) || event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
+    if (
+      isComposing(event) ||
+      event.defaultPrevented ||
+      event.altKey ||
+      document.querySelector("dialog[open]")
+    )
+      return;
     const typed = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
     const find = (key) => shortcuts().find(({ keys }) => keys.includes(key));
     // What Shift makes of a digit depends on the keyboard's layout.
@@ -38,12 +44,17 @@ export function listen(shortcuts) {
 
 /** For a pair of keys that scroll up and down. */
 export const scroller = (selector) => (isDown) => {
-  for (const text of document.querySelectorAll(selector)) text.scrollBy(0, (text.clientHeight / 3) * (isDown ? 1 : -1));
+  for (const text of document.querySelectorAll(selector))
+    text.scrollBy(0, (text.clientHeight / 3) * (isDown ? 1 : -1));
 };
 
 export function showHelp(shortcuts) {
   const rows = shortcuts.map(({ keys, labels, help }) => [
-    h("dt", {}, (labels ?? keys).map((key) => h("kbd", {}, key.length === 1 ? key.toUpperCase() : key))),
+    h(
+      "dt",
+      {},
+      (labels ?? keys).map((key) => h("kbd", {}, key.length === 1 ? key.toUpperCase() : key)),
+    ),
     h("dd", {}, t(help)),
   ]);
   ask(t("keys"), h("dl", {}, rows), ["close"]);

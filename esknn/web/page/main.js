@@ -33,7 +33,9 @@ $("language").onclick = () => {
   drawArchive();
   VIEWS[current].draw();
 };
-document.addEventListener("open-article", ({ detail }) => act(() => enter("review").then(() => review.openArticle(detail))));
+document.addEventListener("open-article", ({ detail }) =>
+  act(() => enter("review").then(() => review.openArticle(detail))),
+);
 
 translatePage();
 listen(shortcuts);

@@ -16,7 +16,11 @@ export function marked(article, mark) {
   const paragraphs = article.body.split("\n").filter((line) => line.trim());
   return [
     article.title.trim() && h("h3", { lang: "ja" }, mark(article.title)),
-    h("div.body", { lang: "ja" }, paragraphs.map((line) => h("p", {}, mark(line)))),
+    h(
+      "div.body",
+      { lang: "ja" },
+      paragraphs.map((line) => h("p", {}, mark(line))),
+    ),
   ];
 }
 
@@ -28,7 +32,10 @@ export function markWords(text, shared, heaviest) {
   const owners = pieces.flatMap((piece, index) => Array(piece.length).fill(index));
   const joins = (at) => LATIN.test(folded[at - 1] ?? "") && LATIN.test(folded[at] ?? "");
   const tags = [];
-  for (const [words, tag] of [[shared, "mark"], [heaviest, "mark.heavy"]]) {
+  for (const [words, tag] of [
+    [shared, "mark"],
+    [heaviest, "mark.heavy"],
+  ]) {
     for (const word of words) {
       for (let at = folded.indexOf(word); at >= 0; at = folded.indexOf(word, at + 1)) {
         const end = at + word.length;

@@ -22,5 +22,7 @@ export function ask(heading, content, answers) {
   dialog.returnValue = "";
   dialog.showModal();
   (dialog.querySelector("input") ?? buttons[0]).focus({ preventScroll: true });
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }),
+  );
 }

@@ -59,7 +59,11 @@ export function drawDecision(state, actions) {
   const row = (name, index) => {
     const votes = neighbours.filter(({ categories }) => categories.includes(name)).length;
     const checked = draft.chosen.includes(name);
-    const voters = { title: t("showVoters", name), "aria-pressed": String(filter === name), disabled: !votes };
+    const voters = {
+      title: t("showVoters", name),
+      "aria-pressed": String(filter === name),
+      disabled: !votes,
+    };
     return h(
       "li",
       {},
@@ -72,12 +76,19 @@ export function drawDecision(state, actions) {
         scores.has(name) && [bar(scores.get(name)), h("span.score", {}, scores.get(name).toFixed(2))],
         !archive.categories.has(name) && h("span.seal", {}, t("isNew")),
       ),
-      h("button.votes", { ...voters, "data-key": ` ${name}`, onclick: () => actions.filter(name) }, t("votes", votes)),
+      h(
+        "button.votes",
+        { ...voters, "data-key": ` ${name}`, onclick: () => actions.filter(name) },
+        t("votes", votes),
+      ),
     );
   };
   const note = !scores.size && h("li.empty", {}, t(isBlank(draft.article) ? "noText" : "abstained"));
   fill($("ranking"), listedCategories(state).map(row), note);
-  fill($("chosen"), draft.chosen.length ? chips(draft.chosen, () => true) : h("span.quiet", {}, t("chooseOne")));
+  fill(
+    $("chosen"),
+    draft.chosen.length ? chips(draft.chosen, () => true) : h("span.quiet", {}, t("chooseOne")),
+  );
   $("suggested").hidden = !scores.size || sameSet(draft.chosen, suggestion.categories);
   $("confirm").disabled = archive.read_only || !draft.chosen.length || isBlank(draft.article);
 }
@@ -100,6 +111,9 @@ export function drawNeighbours(state, actions) {
     );
   $("neighbour-count").textContent = filter === null ? shown.length || "" : t("voters", shown.length, filter);
   $("all-neighbours").hidden = filter === null;
-  fill($("neighbours"), shown.length ? shown.map((one) => h("li", {}, row(one))) : h("li.empty", {}, t("noNeighbours")));
+  fill(
+    $("neighbours"),
+    shown.length ? shown.map((one) => h("li", {}, row(one))) : h("li.empty", {}, t("noNeighbours")),
+  );
   reveal($("neighbours"));
 }

@@ -34,7 +34,9 @@ export function drawQueue() {
   const listed = queue.entries.filter((entry) => entry.position !== undefined);
   const done = listed.filter((entry) => entry.confirmed).length;
   $("queue-tools").hidden = !listed.length;
-  $("queue-count").textContent = listed.length ? `${done.toLocaleString()} / ${listed.length.toLocaleString()}` : "";
+  $("queue-count").textContent = listed.length
+    ? `${done.toLocaleString()} / ${listed.length.toLocaleString()}`
+    : "";
   Object.assign($("queue-progress"), { max: listed.length || 1, value: done });
   for (const order of ["input", "unsure"]) $(`order-${order}`).ariaPressed = order === queue.order;
   list.style.height = `${queue.entries.length * ROW_HEIGHT}px`;
@@ -56,13 +58,21 @@ function drawRows() {
   const row = (entry, index) =>
     h(
       entry.confirmed ? "button.done" : "button",
-      { "aria-current": String(entry === queue.current), "data-key": first + index, onclick: () => queue.open(entry) },
+      {
+        "aria-current": String(entry === queue.current),
+        "data-key": first + index,
+        onclick: () => queue.open(entry),
+      },
       h("span.state", { role: "img", "aria-label": entry.confirmed && t("confirmed", entry.categories) }),
       h("span.heading", { lang: "ja" }, entry.heading || t("untitled")),
       chips(entry.categories, () => entry.confirmed),
     );
   const isIdle = queue.entries.length === 1 && !queue.entries[0].heading;
-  fill(list, shown.map((entry, index) => h("li", {}, row(entry, index))), isIdle && h("li.empty", {}, t("emptyQueue")));
+  fill(
+    list,
+    shown.map((entry, index) => h("li", {}, row(entry, index))),
+    isIdle && h("li.empty", {}, t("emptyQueue")),
+  );
 }
 
 frame.onscroll = drawRows;

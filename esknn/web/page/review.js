@@ -7,7 +7,15 @@ import { compare, fetchEvidence, NO_EVIDENCE } from "./evidence.js";
 import { setUpFinder } from "./finder.js";
 import { isComposing, isTyping, scroller } from "./keys.js";
 import { toast } from "./notices.js";
-import { DIGITS, drawDecision, drawNeighbours, drawTexts, isBlank, listedCategories, shownNeighbours } from "./panes.js";
+import {
+  DIGITS,
+  drawDecision,
+  drawNeighbours,
+  drawTexts,
+  isBlank,
+  listedCategories,
+  shownNeighbours,
+} from "./panes.js";
 import { beside, drawQueue, loadQueue, nextWaiting, queue, revealCurrent } from "./queue.js";
 import { act, archive, decide, refreshArchive } from "./session.js";
 import { t } from "./wording.js";
@@ -72,6 +80,8 @@ async function openWaiting(after) {
 function show(changes = {}) {
   const { draft, suggestion } = Object.assign(state, changes);
   if (!draft.isFixed) draft.chosen = suggestion?.categories ?? [];
+  // A hidden field would keep the focus until the next frame, and swallow a quick key.
+  if (!state.isEditing && $("editor").contains(document.activeElement)) document.activeElement.blur();
   drawQueue();
   for (const draw of [drawTexts, drawDecision, drawNeighbours]) draw(state, actions);
 }
@@ -123,7 +133,9 @@ function pickOnly(name) {
 }
 
 function filterByNext() {
-  const voted = listedCategories(state).filter((name) => state.neighbours.some((one) => one.categories.includes(name)));
+  const voted = listedCategories(state).filter((name) =>
+    state.neighbours.some((one) => one.categories.includes(name)),
+  );
   return filterBy(voted[voted.indexOf(state.filter) + 1]);
 }
 
@@ -144,7 +156,6 @@ async function confirm() {
   const isQueued = entry.position !== undefined;
   if (!isQueued) entry.article = { ...draft.article, id: stored?.id, categories: [] };
   Object.assign(draft, { stored, isTouched: false });
-  document.activeElement.blur();
   await Promise.all([refreshArchive(), refresh(entry)]);
   if (saved && isQueued && (await openWaiting(entry))) return;
   await open(entry);
@@ -199,22 +210,62 @@ const otherOrder = () => (queue.order === "input" ? "unsure" : "input");
 // A shortcut's `button` does the same as its key.
 export const shortcuts = [
   { keys: ["j", "k"], help: "helpMove", run: queued((index) => open(beside(index ? -1 : 1))) },
-  { keys: DIGITS, labels: ["1", "…", "0"], help: "helpToggle", run: queued((index) => toggle(listedCategories(state)[index])) },
-  { keys: DIGITS.map((digit) => `Shift+Digit${digit}`), labels: ["Shift", "1", "…", "0"], help: "helpOnly", run: queued((index) => pickOnly(listedCategories(state)[index])) },
+  {
+    keys: DIGITS,
+    labels: ["1", "…", "0"],
+    help: "helpToggle",
+    run: queued((index) => toggle(listedCategories(state)[index])),
+  },
+  {
+    keys: DIGITS.map((digit) => `Shift+Digit${digit}`),
+    labels: ["Shift", "1", "…", "0"],
+    help: "helpOnly",
+    run: queued((index) => pickOnly(listedCategories(state)[index])),
+  },
   { keys: ["/"], help: "findHint", run: () => $("find").focus() },
   { keys: ["Enter"], help: "helpConfirm", button: "confirm", run: () => decide(confirm) },
   { keys: ["u"], help: "helpUndo", run: actions.undo },
-  { keys: ["ArrowLeft", "ArrowRight"], labels: ["←", "→"], help: "helpNeighbour", run: queued((index) => stepNeighbour(index ? 1 : -1)) },
+  {
+    keys: ["ArrowLeft", "ArrowRight"],
+    labels: ["←", "→"],
+    help: "helpNeighbour",
+    run: queued((index) => stepNeighbour(index ? 1 : -1)),
+  },
   { keys: ["ArrowUp", "ArrowDown"], labels: ["↑", "↓"], help: "helpScroll", run: scroller("#article-text") },
-  { keys: ["PageUp", "PageDown"], labels: ["PgUp", "PgDn"], help: "helpScrollNeighbour", run: scroller("#precedent-text") },
+  {
+    keys: ["PageUp", "PageDown"],
+    labels: ["PgUp", "PgDn"],
+    help: "helpScrollNeighbour",
+    run: scroller("#precedent-text"),
+  },
   { keys: ["v"], help: "helpVoters", run: queued(filterByNext) },
-  { keys: ["c"], help: "helpFollow", button: "follow", run: queued(() => state.neighbour && choose(state.neighbour.categories)) },
-  { keys: ["s"], help: "takeSuggestion", button: "suggested", run: queued(() => state.suggestion && choose(state.suggestion.categories)) },
-  { keys: ["g"], help: "helpOpen", button: "open-neighbour", run: queued(() => state.neighbour && openArticle(state.neighbour)) },
+  {
+    keys: ["c"],
+    help: "helpFollow",
+    button: "follow",
+    run: queued(() => state.neighbour && choose(state.neighbour.categories)),
+  },
+  {
+    keys: ["s"],
+    help: "takeSuggestion",
+    button: "suggested",
+    run: queued(() => state.suggestion && choose(state.suggestion.categories)),
+  },
+  {
+    keys: ["g"],
+    help: "helpOpen",
+    button: "open-neighbour",
+    run: queued(() => state.neighbour && openArticle(state.neighbour)),
+  },
   { keys: ["e"], help: "edit", button: "edit", run: queued(() => edit(!state.isEditing)) },
   { keys: ["n"], help: "helpNew", button: "new", run: queued(() => startNew()) },
   { keys: ["o"], help: "helpOrder", run: queued(() => reorder(otherOrder())) },
-  { keys: ["Escape"], labels: ["Esc"], help: "helpEscape", run: queued(() => (state.isEditing ? edit(false) : filterBy(null))) },
+  {
+    keys: ["Escape"],
+    labels: ["Esc"],
+    help: "helpEscape",
+    run: queued(() => (state.isEditing ? edit(false) : filterBy(null))),
+  },
 ];
 
 export const draw = () => state.draft && show();

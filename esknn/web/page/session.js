@@ -5,7 +5,14 @@ import { $ } from "./dom.js";
 import { toast } from "./notices.js";
 import { t } from "./wording.js";
 
-export const archive = { name: "", articles: 0, categories: new Map(), read_only: false, method: "", voters: 0 };
+export const archive = {
+  name: "",
+  articles: 0,
+  categories: new Map(),
+  read_only: false,
+  method: "",
+  voters: 0,
+};
 
 export async function refreshArchive() {
   const facts = await call("archive");

@@ -67,8 +67,14 @@ const WORDING = {
   open: ["Open", "開く"],
 
   changed: ["Someone else has changed this article", "この記事はほかの人が変更しました"],
-  changedTo: ["Nothing was saved. The archive now holds:", "まだ保存していません。現在の内容は次のとおりです。"],
-  removed: ["Nothing was saved. It is no longer in the archive.", "まだ保存していません。記事はアーカイブから削除されています。"],
+  changedTo: [
+    "Nothing was saved. The archive now holds:",
+    "まだ保存していません。現在の内容は次のとおりです。",
+  ],
+  removed: [
+    "Nothing was saved. It is no longer in the archive.",
+    "まだ保存していません。記事はアーカイブから削除されています。",
+  ],
   keepTheirs: ["Keep their change", "相手の変更を残す"],
   useMine: ["Save mine instead", "自分の内容で保存する"],
   unrelated: ["This id belongs to another article", "このIDは別の記事が使っています"],
@@ -79,7 +85,10 @@ const WORDING = {
   ],
   cancel: ["Cancel", "キャンセル"],
   close: ["Close", "閉じる"],
-  unreachable: ["The server does not answer. Try again.", "サーバーに接続できません。もう一度お試しください。"],
+  unreachable: [
+    "The server does not answer. Try again.",
+    "サーバーに接続できません。もう一度お試しください。",
+  ],
   failed: [(cause) => cause, (cause) => `実行できませんでした：${cause}`],
   token: ["Enter the server’s token", "サーバーのトークンを入力してください"],
   wrongToken: ["That token was refused.", "トークンが違います。"],
@@ -108,7 +117,10 @@ const WORDING = {
   helpScrollNeighbour: ["Scroll the neighbour’s text", "類似記事の本文をスクロール"],
   helpScrollBoth: ["Scroll both texts", "両方の本文をスクロール"],
   helpConfirm: ["Confirm, and go on (Ctrl+Enter while typing)", "確定して次へ（入力中は Ctrl+Enter）"],
-  helpUndo: ["Undo this article’s confirmation, or else your last", "この記事の確定、または直前の確定を取り消す"],
+  helpUndo: [
+    "Undo this article’s confirmation, or else your last",
+    "この記事の確定、または直前の確定を取り消す",
+  ],
   helpNeighbour: ["Previous or next neighbour", "前の類似記事・次の類似記事"],
   helpVoters: ["Show each category’s neighbours in turn", "類似記事をカテゴリごとに順に表示"],
   helpFollow: ["Take the neighbour’s categories", "類似記事と同じカテゴリにする"],
@@ -140,7 +152,8 @@ export function switchLanguage() {
 
 export function translatePage() {
   document.documentElement.lang = language;
-  for (const element of document.querySelectorAll("[data-text]")) element.textContent = t(element.dataset.text);
+  for (const element of document.querySelectorAll("[data-text]"))
+    element.textContent = t(element.dataset.text);
   for (const field of document.querySelectorAll("[data-hint]")) {
     field.placeholder = field.ariaLabel = t(field.dataset.hint);
   }
