@@ -13,7 +13,9 @@ import esknn
 from esknn.cli.demo import SAMPLE
 from esknn.kibana import recording, saved_objects
 from esknn.kibana.results import Results
+from esknn.stores.elastic.connection import DirectConnection
 from esknn.stores.elastic.index import Action, Index
+from tests.api_description import FILE_NAME, ApiDescription
 from tests.foreign import FIELDS, OPTION, create_foreign_index
 
 KIBANA = "https://kibana.invalid/s/news"
@@ -286,3 +288,26 @@ def test_recorded_labels_cannot_be_indexed_as_an_editors(archive, results, new_a
 )
 def test_options_that_lack_another_say_so(archive, cli, options, message):
     assert message in cli("classify", "--text", "台風", *options).stderr
+
+
+def test_every_request_is_one_that_elasticsearch_describes(archive, results, incoming, data, monkeypatch):
+    sent, send = [], DirectConnection._send
+
+    def noting(self, method, target, headers, body):
+        sent.append((method, target, body or b""))
+        return send(self, method, target, headers, body)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(DirectConnection, "_send", noting)
+        for neighbours in (2, 1):
+            record(
+                archive,
+                esknn.read(incoming, fields=FIELDS, query="NOT _exists_:meta.tags"),
+                results,
+                neighbours=neighbours,
+            )
+    assert any(b'{"delete"' in body for *_, body in sent)
+    assert any(method == "PUT" for method, *_ in sent)
+    description = ApiDescription(data / FILE_NAME)
+    for request in sent:
+        description.check(*request)

@@ -10,7 +10,7 @@ from esknn.suggestions import Neighbour, Suggestion
 
 DEFAULT_RESULTS = "esknn-results"
 RESULTS_FORMAT = 1
-FORMAT_KEY = "esknn_results_format"
+MARK = "esknn_results"
 
 # Lucene refuses a term of over 32,766 bytes, and a character takes up to four.
 _KEYWORD = {"type": "keyword", "ignore_above": 8191}
@@ -41,7 +41,7 @@ def results_index() -> dict[str, Any]:
             }
         },
         "mappings": {
-            "_meta": {FORMAT_KEY: RESULTS_FORMAT},
+            "_meta": {MARK: {"format": RESULTS_FORMAT}},
             "dynamic": "strict",
             "properties": {
                 "kind": _KEYWORD,

@@ -6,7 +6,7 @@ from typing import Any
 
 from esknn.errors import StoreError
 from esknn.kibana.documents import (
-    FORMAT_KEY,
+    MARK,
     RESULTS_FORMAT,
     neighbour_documents,
     neighbour_key,
@@ -60,13 +60,13 @@ class Results:
         if self.index.fields("kind") is None:
             self.index.create(results_index())
         for described in self.index.request("GET", "_mapping").values():
-            found = described["mappings"].get("_meta", {}).get(FORMAT_KEY)
+            found = described["mappings"].get("_meta", {}).get(MARK)
             if found is None:
                 raise StoreError(
                     f"{self.index.location} is not a results index, so esknn will not write to it. "
                     "Name another with --results."
                 )
-            check_format(self.index.location, found, RESULTS_FORMAT)
+            check_format(self.index.location, found["format"], RESULTS_FORMAT)
 
     def suggestions(self, ids: Iterable[str]) -> dict[str, Json]:
         """Those that are recorded, without their texts."""
