@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from esknn.archive import open as open
     from esknn.articles import Article as Article
     from esknn.articles import Confirmation as Confirmation
+    from esknn.decisions import Revision as Revision
+    from esknn.evaluation import Evaluation as Evaluation
     from esknn.importing import IndexReport as IndexReport
     from esknn.inputs import read as read
     from esknn.progress import Progress as Progress
@@ -27,9 +29,11 @@ _MODULES = {
     "Archive": "archive",
     "Article": "articles",
     "Confirmation": "articles",
+    "Evaluation": "evaluation",
     "IndexReport": "importing",
     "Neighbour": "suggestions",
     "Progress": "progress",
+    "Revision": "decisions",
     "Suggestion": "suggestions",
     "open": "archive",
     "read": "inputs",

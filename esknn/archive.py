@@ -182,11 +182,10 @@ class Archive:
 
     def info(self) -> dict[str, Any]:
         summary = self.store.summary()
-        models = self.models
         described: dict[str, Any] = {}
-        for name in models.names():
+        for name in self.models.names():
             try:
-                model = models.load(name)
+                model = self.models.load(name)
                 described[name] = model.describe() | {"changed_since": self.store.changes_since(model.mark)}
                 described[name] |= describe_adaptation(model.method, model.path.parent)
             except ModelError as error:
@@ -211,9 +210,9 @@ class Archive:
         kinds = [
             method_named(name) for name in dict.fromkeys([methods] if isinstance(methods, str) else methods)
         ]
-        mark, models = self.models.mark(), self.models
+        mark = self.models.mark()
         training = self._training(with_texts=any(kind.needs_texts for kind in kinds))
-        return {kind.name: models.save(kind.fit(training), len(training.corpus), mark) for kind in kinds}
+        return {kind.name: self.models.save(kind.fit(training), len(training.corpus), mark) for kind in kinds}
 
     def classify(
         self,
@@ -283,16 +282,16 @@ class Archive:
 
     def method(self, name: str | None = None, k: int | None = None) -> Method:
         """A method that is ready to rank: by default the best one trained. `k` overrides that of knn."""
-        name, models = name or self._default_method(), self.models
+        name = name or self._default_method()
         if k is not None:
             _check_range("k", k, 1, MAX_NEIGHBOURS)
             if name != Knn.name:
                 raise ModelError(f"k belongs to the method knn, not to {name}.")
-        if name == Knn.name and (k or name not in models.names()):
+        if name == Knn.name and (k or name not in self.models.names()):
             knn = Knn(k) if k else Knn()
             log.info("Using knn with k = %d%s.", knn.k, "" if k else ", untrained")
             return knn
-        model = models.load(name)
+        model = self.models.load(name)
         log.info(
             "Using %s, trained %s on %s articles (%s).",
             name,
