@@ -71,6 +71,9 @@ class Importer:
             # Another process may have filled the archive while this one waited its turn.
             self._is_empty = is_new and not self.store.summary().articles
             self._new_names = {} if self.replace or self._is_empty else retired_names(self.store)
+            for source in getattr(articles, "sources", ()) if self._is_empty else ():
+                for old, new in source.renames():
+                    self.store.record_rename(old, new)
             for changes, prepared in map_ahead(prepare, map(self._plan, chain(first, batches))):
                 if changes.articles:
                     self.store.put(prepared, changes.expected)

@@ -38,6 +38,10 @@ def with_inputs(*, required: bool) -> Callable[[Command], Command]:
         @wraps(command)
         def reading(inputs: tuple[str, ...], **options: Any) -> Any:
             articles = esknn.read(*inputs, **{name: options.pop(name) for name in _OPTIONS})
+            if "://" in options["archive"]:
+                from esknn.inputs.index import keep_credentials_apart
+
+                keep_credentials_apart(articles.sources, options["archive"])
             return command(articles=articles, **options)
 
         reading.__doc__ = f"{getdoc(command)}\n\n{_WHAT_INPUT_IS}"

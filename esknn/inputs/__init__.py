@@ -1,7 +1,7 @@
 """Where articles come from."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import length_hint
 from pathlib import Path
 
@@ -15,14 +15,14 @@ __all__ = ["Inputs", "read"]
 class Inputs:
     """The articles of several sources, one after another. `length_hint` estimates their number."""
 
-    def __init__(self, sources: Sequence[Iterable[Article]]) -> None:
+    def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
         self.present: Source | None = None
-        """The file or folder that gave the latest article, and knows its line."""
+        """The source of the latest article, which knows its line."""
 
     def __iter__(self) -> Iterator[Article]:
         for source in self.sources:
-            self.present = source if isinstance(source, Source) else None
+            self.present = source
             yield from source
 
     def __length_hint__(self) -> int:
@@ -36,7 +36,7 @@ class Inputs:
     @property
     def invalid(self) -> int:
         """How many bad articles have been passed over."""
-        return sum(source.invalid for source in self.sources if isinstance(source, Source))
+        return sum(source.invalid for source in self.sources)
 
 
 def read(
@@ -61,10 +61,10 @@ def read(
     return Inputs([_source(os.fspath(location), options, query) for location in inputs])
 
 
-def _source(location: str, options: Options, query: str | None) -> Iterable[Article]:
-    if location.lower().startswith(("http://", "https://")):
+def _source(location: str, options: Options, query: str | None) -> Source:
+    if location.lower().startswith(("http://", "https://", "cloud://")):
         from esknn.inputs.index import IndexInput
 
-        return IndexInput(location, options.fields or None, options.skip_invalid, query)
+        return IndexInput(location, options, query)
     is_folder = location not in ("", STANDARD_INPUT) and Path(location).expanduser().is_dir()
     return Folder(location, options) if is_folder else File(location, options)

@@ -79,6 +79,10 @@ class Source(ABC):
         share = self._share_read()
         return round(self._count / share) if share else 0
 
+    def renames(self) -> list[tuple[str, str]]:
+        """The renames of categories, if this is an archive: a copy of it should know them too."""
+        return []
+
     def error(self, cause: object) -> InputError:
         """An error at the present place."""
         position = f", {self.unit} {self.position}" if self.position else ""
