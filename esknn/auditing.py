@@ -23,7 +23,7 @@ _BATCH = 2000
 
 class Pair(NamedTuple):
     similarity: float
-    """The Dice coefficient of the two texts' pairs of characters, from 0 to 1."""
+    """The Dice coefficient of the two texts' shingles, from 0 to 1."""
     first: Article
     second: Article
 

@@ -86,7 +86,7 @@ def test_different_names_do_not_look_alike():
 def test_a_merge_is_previewed_and_changes_nothing_without_yes(small, location, cli):
     result = cli("categories", "merge", "ＩＴ", "IT", "--archive", location)
     assert result.exit_code == 1
-    assert "2 articles would change. IT would have 4." in result.stderr
+    assert "Would change 2. IT would have 4." in result.stderr
     assert sorted(small.export(), key=lambda article: article.id) == ARTICLES
 
 

@@ -42,7 +42,7 @@ def audit(archive: "Archive", similarity: float, top: int, form: str | None, out
             write_json(stream, found.to_record())
         else:
             show(stream, _tables(found, top))
-    say(f"Found {len(found.pairs):,} pairs that disagree, among {found.articles:,} articles.")
+    say(f"Articles compared: {found.articles:,}. Pairs that disagree: {len(found.pairs):,}.")
 
 
 def _tables(found: "Audit", top: int) -> Iterator["Table"]:

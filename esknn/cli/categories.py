@@ -77,8 +77,8 @@ def _carry_out(change: Callable[[bool], "Renaming"], yes: bool) -> None:
     if not yes:
         for article in renaming.examples:
             say(f"  {one_line(article.id)}  {one_line(article.text, 40)}")
-        say(f"{renaming.changed:,} articles would change. {renaming.new} would have {renaming.articles:,}.")
+        say(f"Would change {renaming.changed:,}. {renaming.new} would have {renaming.articles:,}.")
         if not (sys.stdin.isatty() and click.confirm("Apply it?", err=True)):
             raise click.ClickException("Nothing was changed. To apply it, add --yes.")
         renaming = change(True)
-    say(f"Changed {renaming.changed:,} articles. {renaming.new} has {renaming.articles:,}.")
+    say(f"Changed {renaming.changed:,}. {renaming.new} has {renaming.articles:,}.")

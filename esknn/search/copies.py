@@ -1,8 +1,8 @@
 """Near-copies among all the texts of an archive, without comparing each with each.
 
-A text is the set of its shingles: every two units in a row, where a unit is a Japanese character or a whole
-Latin word. So the result does not depend on the archive's analyzer. MinHash signatures (Broder, 1997), cut
-into bands, bring alike texts together, and only those are compared in full.
+A text is the set of its shingles: each Japanese character with the one before it, and each other letter or
+digit with the three before it. So the result does not depend on the archive's analyzer. MinHash signatures,
+cut into bands, bring alike texts together, and only those are compared in full.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esknn.analyzers.characters import JAPANESE, LATIN, NEWLINE, fold, kinds_of
+from esknn.analyzers.characters import LATIN, NEWLINE, SYMBOL, fold, kinds_of
 from esknn.compute import Floats, Integers, kernel, map_ahead
 
 # A band is four hashes of a byte each. Two texts meet in at least one of 32 bands with a probability of
@@ -70,17 +70,19 @@ def _shingle(points: Integers, kinds: Integers, texts: int) -> tuple[Integers, I
     """Each shingle as its text's number in the high half, and its hash in the low half."""
     offsets, hashes = np.zeros(texts + 1, np.int64), np.empty(len(points), np.uint64)
     text = size = 0
-    previous = unit = np.uint64(0)
+    last = second = third = np.uint64(0)
     for position, point in enumerate(points):
         if point == NEWLINE:
             text += 1
-            offsets[text], previous = size, np.uint64(0)
-        elif kinds[position] == JAPANESE or kinds[position] == LATIN:
-            unit = _mix(unit + np.uint64(point))
-            if kinds[position] == JAPANESE or kinds[position + 1] != LATIN:
-                hashes[size] = np.uint64(text) << np.uint64(32) | (_mix(previous) ^ unit) >> np.uint64(32)
-                size += 1
-                previous, unit = unit, np.uint64(0)
+            offsets[text] = size
+            last = second = third = np.uint64(0)
+        elif kinds[position] != SYMBOL:
+            key = _mix(last << np.uint64(32) | np.uint64(point))
+            if kinds[position] == LATIN:
+                key = _mix(key + (third << np.uint64(32) | second))
+            hashes[size] = np.uint64(text) << np.uint64(32) | key >> np.uint64(32)
+            size += 1
+            last, second, third = np.uint64(point), last, second
     return offsets, hashes[:size]
 
 

@@ -77,14 +77,14 @@ def measure(corpus: str) -> list[object]:
     return [
         corpus,
         *counts,
-        100 * len(found) / len(copies),
-        100 * least,
+        f"{len(found) / len(copies):.2%}",
+        f"{least:.0%}",
         process.seconds,
         process.peak_megabytes,
     ]
 
 
 def run() -> None:
-    headings = ["corpus", "articles", "pairs before", "planted", "pairs after", "planted found, %"]
-    headings += ["least shared text, %", "seconds", "peak MB"]
-    print_table("Audit", headings, map(measure, ["jser", "livedoor", "watchers"]))
+    headings = ["corpus", "articles", "pairs before", "planted", "pairs after", "planted found"]
+    headings += ["least shared text", "seconds", "peak MB"]
+    print_table("Audit", headings, map(measure, ["jser", "livedoor", "reuters", "watchers"]))
