@@ -1,10 +1,10 @@
 """The `pos` analyzer: the parts of speech of a document's first words, for the genre methods."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import compress, count, takewhile
+from itertools import count, takewhile
 
 import numpy as np
 from sudachipy import Morpheme
@@ -13,8 +13,8 @@ from esknn.analyzers.base import Analyzer
 from esknn.analyzers.characters import fold
 from esknn.analyzers.sudachi import dictionary, dictionary_version, tokenizer
 from esknn.articles import Article
-from esknn.compute import Integers
-from esknn.corpus.terms import Terms, from_points
+from esknn.compute import Flags, Integers, kernel
+from esknn.corpus.terms import SPACE, Terms, from_points, mixed, to_points
 from esknn.errors import EsknnError
 
 DEFAULT_SEGMENT = 2000
@@ -32,8 +32,10 @@ _CLASS_OF_PREFIX = {
     **dict.fromkeys(["名詞-助動詞語幹", "形状詞-助動詞語幹"]),
 }
 _NOT_WORDS = ("空白", "記号", "補助記号")
-# Sudachi is quickest on pieces whose lattice fits the cache.
-_PIECE_LENGTH = 600
+# Sudachi is quickest on pieces whose lattice fits the cache. One ends with a sentence if it can.
+_PIECE = re.compile(r".{1,100}(?:[^。\n]{0,300}[。\n]|[^、,]{0,300}[、,]|.{0,300})", re.DOTALL)
+_FOLDED_AT_ONCE = 4000
+_CLASS_COUNT = len(CLASSES)
 # Bounds the work on a text that is nearly all spaces and symbols.
 _MOST_CHARACTERS_PER_WORD = 20
 
@@ -45,6 +47,8 @@ class TagSet:
     """For each of Sudachi's parts of speech: a position in `names`, or -1 if it is not a word."""
     classes: Integers
     """For each of Sudachi's parts of speech: a position in CLASSES, or -1."""
+    inflected: Flags
+    """For each of Sudachi's parts of speech: whether it has a class and inflects."""
 
 
 class Pos(Analyzer):
@@ -66,34 +70,19 @@ class Pos(Analyzer):
         return Terms.from_lines(list(map(self._line, articles)))
 
     def _line(self, article: Article) -> str:
-        known = tag_set()
-        tag_counts = np.zeros(len(known.names), np.int64)
-        forms: list[Counter[str]] = [Counter() for _ in CLASSES]
-        for morphemes, parts in self._read(article):
-            tags, classes = known.tags.take(parts), known.classes.take(parts)
-            tag_counts += np.bincount(tags[tags >= 0], minlength=len(tag_counts))
-            for position, counter in enumerate(forms):
-                members = map(morphemes.__getitem__, np.flatnonzero(classes == position).tolist())
-                counter.update(map(Morpheme.dictionary_form, members))
-        class_counts = [counter.total() - list(counter.values()).count(1) for counter in forms]
-        counts = [*tag_counts.tolist(), *class_counts]
-        used = compress(zip([*known.names, *CLASSES], counts, strict=True), counts)
-        return "".join([f"{term} " * times for term, times in used]).rstrip()
-
-    def _read(self, article: Article) -> Iterator[tuple[list[Morpheme], Integers]]:
-        """The morphemes of the segment, a piece at a time, and the parts of speech of those within it."""
-        most = self._segment * _MOST_CHARACTERS_PER_WORD
-        text = f"{article.title[:most]}\n{article.body[:most]}".strip()
-        tokenize, tags = tokenizer("A", "pos", "dictionary_form").tokenize, tag_set().tags
-        start, wanted = 0, self._segment
-        while wanted and start < len(text):
-            # A word has more than one character on average, so little is read in vain.
-            stop = _end_of_sentence(text, start + min(wanted, _PIECE_LENGTH))
-            morphemes = list(tokenize(from_points(fold([text[start:stop]]))))
-            parts = np.fromiter(map(Morpheme.part_of_speech_id, morphemes), np.int64, len(morphemes))
-            words = np.flatnonzero(tags.take(parts) >= 0)
-            yield morphemes, parts[: words[wanted]] if len(words) > wanted else parts
-            start, wanted = stop, max(wanted - len(words), 0)
+        known, most = tag_set(), self._segment * _MOST_CHARACTERS_PER_WORD
+        pieces = _pieces(f"{article.title[:most]}\n{article.body[:most]}".lstrip())
+        morphemes, parts, surfaces = _read(pieces, self._segment)
+        # Only an inflected word differs from its dictionary form, and asking Sudachi for one is slow.
+        inflected = map(morphemes.__getitem__, np.flatnonzero(known.inflected.take(parts)).tolist())
+        lemmas = " ".join([*map(Morpheme.dictionary_form, inflected), ""])
+        counts = _count(
+            parts, to_points(surfaces), to_points(lemmas), known.tags, known.classes, known.inflected
+        )
+        terms = (*CLASSES, *known.names)
+        return "".join([f"{terms[term]} " * times for term, times in enumerate(counts.tolist()) if times])[
+            :-1
+        ]
 
 
 def is_pos(analyzer: str) -> bool:
@@ -119,6 +108,7 @@ def tag_set() -> TagSet:
         names,
         np.array([names.index(tag) if tag else -1 for tag in tags]),
         np.array([CLASSES.index(name) if name else -1 for name in classes]),
+        np.array([bool(name) and part[-1] != "*" for name, part in zip(classes, parts, strict=True)]),
     )
 
 
@@ -129,10 +119,64 @@ def _tag(part: Sequence[str]) -> str:
     return "-".join(level for level in (*levels, auxiliary, form.partition("-")[0]) if level != "*")
 
 
-def _end_of_sentence(text: str, start: int) -> int:
-    """The first place from `start` on where a cut splits no word, if there is one near."""
-    limit = start + _PIECE_LENGTH
-    for marks in ("。．\n", "、， "):
-        if ends := [end for mark in marks if (end := text.find(mark, start, limit) + 1)]:
-            return min(ends)
-    return limit
+def _pieces(text: str) -> Iterator[str]:
+    """The folded text, a few sentences at a time. No piece has a space, so spaces can part its words."""
+    rest = ""
+    for start in range(0, len(text), _FOLDED_AT_ONCE):
+        folded = from_points(fold([rest + text[start : start + _FOLDED_AT_ONCE]])[:-1])
+        *whole, rest = _PIECE.findall(folded.replace(" ", "\n")) or [""]
+        yield from whole
+    yield rest
+
+
+def _read(pieces: Iterator[str], wanted: int) -> tuple[list[Morpheme], Integers, str]:
+    """Morphemes that hold the first words; the parts of speech up to the last of those; and the surfaces."""
+    tokenize, tags = tokenizer("A", "pos", "dictionary_form").tokenize, tag_set().tags
+    morphemes: list[Morpheme] = []
+    parts, surfaces = np.zeros(0, np.int32), []
+    # Symbols are morphemes but not words, so it takes a few rounds to read just enough.
+    while (missing := wanted - len(words := np.flatnonzero(tags.take(parts) >= 0))) > 0:
+        for piece in filter(None, pieces):
+            morphemes += (found := tokenize(piece))
+            surfaces.append(str(found))
+            if len(morphemes) - len(parts) >= missing:
+                break
+        if not (new := morphemes[len(parts) :]):
+            break
+        parts = np.append(parts, np.fromiter(map(Morpheme.part_of_speech_id, new), np.int32, len(new)))
+    return morphemes, parts[: words[wanted - 1] + 1] if missing <= 0 else parts, " ".join([*surfaces, ""])
+
+
+@kernel
+def _count(
+    parts: Integers, surfaces: Integers, lemmas: Integers, tags: Integers, classes: Integers, inflected: Flags
+) -> Integers:
+    """The count of each class, without the words that occur once in it, and then of each tag."""
+    counts = np.zeros(_CLASS_COUNT + tags.max() + 1, np.int64)
+    # An open-addressed table of the words met. Its values are how often, up to 2.
+    keys, times = np.zeros(2 * len(parts) + 1, np.uint64), np.zeros(2 * len(parts) + 1, np.uint8)
+    surface = lemma = 0
+    for part in parts:
+        key, surface = _next_key(surfaces, surface)
+        if inflected[part]:
+            key, lemma = _next_key(lemmas, lemma)
+        if tags[part] >= 0:
+            counts[_CLASS_COUNT + tags[part]] += 1
+        if classes[part] >= 0:
+            key = mixed(key, np.uint64(classes[part]))
+            slot = np.int64(key % np.uint64(len(keys)))
+            while times[slot] and keys[slot] != key:
+                slot = (slot + 1) % len(keys)
+            # A word's second occurrence counts for its first too.
+            counts[classes[part]] += (0, 2, 1)[times[slot]]
+            keys[slot], times[slot] = key, min(times[slot] + 1, 2)
+    return counts
+
+
+@kernel
+def _next_key(points: Integers, position: int) -> tuple[np.uint64, int]:
+    key = np.uint64(1)
+    while position < len(points) and points[position] != SPACE:
+        key = mixed(key, np.uint64(points[position]))
+        position += 1
+    return key, position + 1

@@ -1,18 +1,18 @@
 """Genre classification against bare Sudachi on the same words, and on a very long document."""
 
+import re
 import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from sudachipy import Dictionary
+from sudachipy import Dictionary, Morpheme
 
 import esknn
 from esknn.analyzers.pos import DEFAULT_SEGMENT, tag_set
 from scripts.benchmarks.harness import archive_of, corpus_file, print_table, timed
 
 _REPEATS = 3
-# Bare Sudachi gets whichever of these suits it best.
-_PIECE_LENGTHS = (300, 1000, 12_000)
 
 
 def run() -> None:
@@ -22,7 +22,7 @@ def run() -> None:
         archive.train()
         print_table(
             f"Genre of {len(articles)} documents, first {DEFAULT_SEGMENT:,} words",
-            ["", "ms a document", "% of bare Sudachi's rate"],
+            ["", "ms a document", "% of the first row's rate"],
             _rates(archive, articles),
         )
         print_table("Genre of one document in memory", ["size", "ms"], _by_size(archive, articles))
@@ -36,20 +36,22 @@ def _rates(archive: esknn.Archive, articles: Sequence[esknn.Article]) -> Iterato
         words = [each for each in tokenize(text[:8000]) if tags[each.part_of_speech_id()] >= 0]
         return text[: words[:DEFAULT_SEGMENT][-1].end()]
 
-    def bare(length: int) -> float:
-        pieces = [text[start : start + length] for text in segments for start in range(0, len(text), length)]
-        return timed(lambda: deque(map(tokenize, pieces), 0), _REPEATS)[0]
-
     segments = [segment_of(article.body) for article in articles]
-    floor = min(map(bare, _PIECE_LENGTHS))
-    yield ["bare Sudachi, one thread, results unused", 1000 * floor / len(articles), 100.0]
-    for name, work in {
-        "the analyzer pos, one thread": lambda: [archive.store.analyse([each]) for each in articles],
-        "classify": lambda: list(archive.classify(articles)),
-        "classify --adapt": lambda: list(archive.classify(articles, adapt=True)),
-    }.items():
-        seconds = timed(work, _REPEATS)[0]
-        yield [name, 1000 * seconds / len(articles), 100 * floor / seconds]
+    sentences = [sentence for text in segments for sentence in re.findall("[^。]+。?", text)]
+    works = {
+        "bare Sudachi, a call a document, results unused": lambda: deque(map(tokenize, segments), 0),
+        "the same, a call a sentence": lambda: deque(map(tokenize, sentences), 0),
+        "the same, reading each part of speech": lambda: deque(
+            map(Morpheme.part_of_speech_id, chain.from_iterable(map(tokenize, sentences))), 0
+        ),
+        "esknn's analyzer, one thread": lambda: archive.store.analyse(articles),
+        "esknn's classify, every core": lambda: list(archive.classify(articles)),
+        "the same, adapting": lambda: list(archive.classify(articles, adapt=True)),
+    }
+    seconds = {name: timed(work, _REPEATS)[0] for name, work in works.items()}
+    bare = next(iter(seconds.values()))
+    for name, taken in seconds.items():
+        yield [name, 1000 * taken / len(articles), 100 * bare / taken]
 
 
 def _by_size(archive: esknn.Archive, articles: Sequence[esknn.Article]) -> Iterator[list[object]]:
