@@ -26,7 +26,7 @@ def measure(base: str, size: int) -> Iterator[Sequence[object]]:
         results.request("DELETE")
     archive = archive_of(corpus_file("jser", "train"))
     # The output is not kept, because a child's peak memory starts from that of this process.
-    plain = ["classify", url, "--fields", OPTION, "--archive", archive, "--method", "knn", "-o", "/dev/null"]
+    plain = ["classify", url, "--fields", OPTION, "--archive", archive, "-k", 19, "-o", "/dev/null"]
     recording = [*plain, "--record", "--results", results.name]
     for name, command in {
         "no --record": plain,
