@@ -13,6 +13,8 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 _ROOT = Path(__file__).parent.parent
+# Text with no coloured fringes looks right on any display, and makes a smaller picture.
+_GREY_TEXT = ["--disable-lcd-text"]
 
 
 @contextmanager
@@ -42,7 +44,7 @@ def serving(archive: object, *arguments: object, port: int = 0, **environment: s
 def chromium() -> Iterator[Browser]:
     """The one on PATH, or else the one from `playwright install chromium`."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_GREY_TEXT)
         yield browser
         browser.close()
 

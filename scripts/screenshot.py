@@ -22,7 +22,7 @@ def main() -> None:
         unlabelled = (replace(article, categories=()) for article in esknn.read(SAMPLE / "new.jsonl"))
         queue.write_bytes(b"\n".join(orjson.dumps(article.to_record()) for article in unlabelled))
         with serving(location, queue) as url, chromium() as browser:
-            page = browser.new_page(viewport={"width": 1280, "height": 760}, locale="en")
+            page = browser.new_page(viewport={"width": 1280, "height": 720}, locale="en")
             page.goto(url)
             settle(page)
             press(page, "Enter", "Enter", "Enter")

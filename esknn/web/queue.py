@@ -30,9 +30,7 @@ class Queue:
             entries.append(
                 {
                     "position": position,
-                    "heading": " ".join((shown.title.strip() or shown.body[: 4 * _HEADING_LENGTH]).split())[
-                        :_HEADING_LENGTH
-                    ],
+                    "heading": (shown.title.strip() or shown.body.strip())[:_HEADING_LENGTH],
                     "categories": shown.categories or (stored.article.categories if stored else ()),
                     "confirmed": current is not None,
                 }

@@ -42,7 +42,7 @@ const WORDING = {
   create: [(name) => `Create “${name}”`, (name) => `「${name}」を作成`],
   isNew: ["new", "新規"],
   articles: [(number) => some(number, "article"), (number) => `${count(number)}件`],
-  votes: [(number) => some(number, "vote"), (number) => `${number}票`],
+  votes: [(number) => `${number} similar`, (number) => `類似${number}件`],
   showVoters: [(name) => `Show the neighbours in ${name}`, (name) => `「${name}」の類似記事を表示`],
   noText: ["Suggestions appear as you type.", "本文を入力すると候補が表示されます。"],
   abstained: [
