@@ -249,7 +249,11 @@ class Archive:
             if max(chosen.k, neighbours):
                 batch.neighbours(max(chosen.k, neighbours))  # One search serves both votes and evidence.
             evidence = gather_evidence(batch, neighbours, self.store.titles)
-            return list(suggest(batch, chosen.name, ranker.rank(batch, top), top, evidence, accept_from))
+            ranking = ranker.rank(batch, top)
+            # Asked for by name, knn is the paper's and nothing more.
+            if chosen.name == Knn.name and not (method or k):
+                ranking = decisions.follow_editors(self.store, batch, ranking)
+            return list(suggest(batch, chosen.name, ranking, top, evidence, accept_from))
 
         def run(some: Iterable[Article]) -> Iterator[Suggestion]:
             batches = self.map_batches("Classifying", work, some, in_turn=adapt)

@@ -14,6 +14,9 @@ from xxhash import xxh3_64_hexdigest
 from esknn.articles import Article, Confirmation
 from esknn.errors import ConflictError, InputError, StoreError
 from esknn.importing import as_confirmed, is_edit
+from esknn.methods import Batch, Ranking
+from esknn.methods.precedents import follow
+from esknn.search.overlap import near_copies
 from esknn.stores import Store
 
 
@@ -97,6 +100,17 @@ def undo(store: Store[Any], id: str, version: str) -> Revision | None:
         restored = _before(known, known.confirmed)
         store.put(store.prepare([restored]), {id: held})
     return Revision(restored)
+
+
+def follow_editors(store: Store[Any], batch: Batch, ranking: Ranking) -> Ranking:
+    """A near-copy of a confirmed article gets its categories, which one vote among many would not win."""
+    nearest = batch.neighbours(1)
+    copies = near_copies(batch.vectors, nearest)
+    if copies.any():
+        ids = nearest.precedents.catalog.ids.take(nearest.rows[copies]).to_list()
+        stored = store.get(list(set(ids)))
+        copies[copies] = [id in stored and stored[id].article.confirmed is not None for id in ids]
+    return follow(ranking, nearest, copies)
 
 
 def check_writable(store: Store[Any]) -> None:

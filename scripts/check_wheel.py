@@ -43,7 +43,9 @@ def main(source: str | None = None) -> None:
 
 
 def _run(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+    return subprocess.run(
+        list(map(str, command)), check=True, stdout=subprocess.PIPE, encoding="utf-8"
+    ).stdout
 
 
 def _first_page(esknn: Path, queue: Path) -> str:

@@ -20,7 +20,9 @@ def invented(count, categories, seed=0, telling=0.25, meaning=lambda category, n
     random = np.random.default_rng(seed)
     for number in range(count):
         category = int(random.integers(categories))
-        own = (f"t{meaning(category, number)}x{random.integers(8)}" for _ in range(random.binomial(6, telling)))
+        own = (
+            f"t{meaning(category, number)}x{random.integers(8)}" for _ in range(random.binomial(6, telling))
+        )
         words = [*own, *(f"w{word}" for word in random.integers(400, size=12))]
         date = datetime.date(2020, 1, 1) + datetime.timedelta(number // 2)
         yield esknn.Article(f"{seed}-{number}", "", " ".join(words), f"c{category}", date)
@@ -132,7 +134,9 @@ def test_a_near_copy_follows_an_article_indexed_since_training(categories, id):
 
 def test_a_new_category_is_suggested_through_its_articles_votes():
     archive = trained(invented(500, 4))
-    archive.index(esknn.Article(number, "", f"volcano ash lava{number} w{number}", "eruptions") for number in range(5))
+    archive.index(
+        esknn.Article(number, "", f"volcano ash lava{number} w{number}", "eruptions") for number in range(5)
+    )
     assert "eruptions" in next(archive.classify("volcano ash closes airport w300")).categories
 
 
@@ -153,12 +157,17 @@ def test_a_large_archive_is_read_only_as_far_as_the_budget_allows():
 def test_line_ends_and_widths_make_no_difference_to_the_scores(sample):
     archive = trained(sample, "extended")
     clean, messy = archive.classify(
-        [esknn.Article(1, "IT企業", "決算を発表。\nサービスは好調"), esknn.Article(2, "ＩＴ企業 ", "決算を発表。\r\n　ｻｰﾋﾞｽは好調\r\n")]
+        [
+            esknn.Article(1, "IT企業", "決算を発表。\nサービスは好調"),
+            esknn.Article(2, "ＩＴ企業 ", "決算を発表。\r\n　ｻｰﾋﾞｽは好調\r\n"),
+        ]
     )
     assert clean.ranking == messy.ranking
 
 
-@pytest.mark.parametrize(("name", "blend", "knn"), [("jser", 76.5, 65), ("livedoor", 96.2, 90), ("reuters", 93.5, 87)])
+@pytest.mark.parametrize(
+    ("name", "blend", "knn"), [("jser", 76.5, 65), ("livedoor", 96.2, 90), ("reuters", 93.5, 87)]
+)
 def test_accuracy_on_real_articles(data, name, blend, knn):
     archive = trained(esknn.read(data / name / "train.jsonl.gz"), "extended")
     scores = archive.evaluate(esknn.read(data / name / "test.jsonl.gz")).methods

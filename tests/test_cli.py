@@ -40,7 +40,9 @@ def test_classify_writes_one_line_for_each_article_in_order(cli, indexed, new_ar
     for line, article in zip(lines, new_articles, strict=True):
         assert (line["method"], line["status"], len(line["ranking"])) == ("knn", "review", 3)
         assert line["categories"][0] == line["ranking"][0]["category"]
-        assert [list(one) for one in line["neighbours"]] == [["id", "title", "categories", "score", "terms"]] * 2
+        assert [list(one) for one in line["neighbours"]] == [
+            ["id", "title", "categories", "score", "terms"]
+        ] * 2
         assert all(term in article.text.lower() for term in line["neighbours"][0]["terms"])
 
 
@@ -109,7 +111,9 @@ def test_a_pipe_is_answered_line_by_line_and_ctrl_c_ends_it_quietly(indexed, new
     command = [sys.executable, "-m", "esknn", "classify", "-"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     # A test runner in the background ignores Ctrl-C, and its children would inherit that.
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes) as process:
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes
+    ) as process:
         for article in new_articles[:3]:
             process.stdin.write(json.dumps(article.to_record()).encode() + b"\n")
             process.stdin.flush()

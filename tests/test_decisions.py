@@ -37,6 +37,16 @@ def test_a_confirmed_article_is_a_precedent_until_it_is_undone(archive):
     assert archive.get("new") == {}
 
 
+@pytest.mark.parametrize("methods", [[], ["blend"]])
+def test_a_near_copy_follows_the_editor_against_the_other_votes(archive, new_articles, methods):
+    if methods:
+        archive.train(methods)
+    article = new_articles[0]
+    archive.confirm(replace(article, categories=["地方選挙"]))
+    [suggestion] = archive.classify(Article(title=article.title, body=f"{article.body}続報。"))
+    assert suggestion.categories == ["地方選挙"]
+
+
 def test_undoing_brings_back_each_earlier_state_after_a_restart(archive, location, sample):
     original = sample[0]
     states = [archive.get(original.id)[original.id]]

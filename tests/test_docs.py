@@ -28,7 +28,9 @@ def options_of(command):
         yield from options_of(inner)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if _RUNNABLE.search(text_of(page))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if _RUNNABLE.search(text_of(page))], ids=lambda page: page.name
+)
 def test_examples_run(page, monkeypatch):
     shutil.copytree(SAMPLE, ".", dirs_exist_ok=True)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
@@ -37,7 +39,9 @@ def test_examples_run(page, monkeypatch):
         if language == "python":
             exec(code, names)
         else:
-            done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+            done = subprocess.run(
+                ["sh", "-ec", code], capture_output=True, text=True, stdin=subprocess.DEVNULL
+            )
             assert done.returncode == 0, f"{code}\n{done.stderr}"
 
 
@@ -52,7 +56,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text_of(ROOT / "README.md")] == []
+    assert [
+        page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text_of(ROOT / "README.md")
+    ] == []
 
 
 def test_every_command_and_option_is_in_the_reference():

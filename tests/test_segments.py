@@ -31,7 +31,9 @@ def test_search_stays_exact_through_merges_rewrites_and_a_drifting_length(archiv
     chance, stored = random.Random(seed), {}
     for step in range(25):
         # Later articles are longer, which moves avdl away from the one that older postings were made for.
-        some = [article(chance, chance.randrange(600), 10 + 3 * step) for _ in range(chance.choice([1, 5, 90]))]
+        some = [
+            article(chance, chance.randrange(600), 10 + 3 * step) for _ in range(chance.choice([1, 5, 90]))
+        ]
         some = list({one.id: one for one in some}.values())
         archive.index(some, analyzer="whitespace", replace=True)
         stored |= {one.id: one for one in some}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from esknn.compute import Floats, Integers, Keys
+from esknn.compute import Flags, Floats, Integers, Keys
 from esknn.corpus import TermVectors
 from esknn.corpus.vectors import find_keys
 from esknn.methods.knn import tally
@@ -50,7 +50,11 @@ def follow_fresh_copies(
     fresh[found] = (
         find_keys(trained_on, neighbours.precedents.catalog.take(neighbours.rows[found]).stamps()) < 0
     )
-    copies = near_copies(vectors, neighbours, fresh)
+    return follow(ranking, neighbours, near_copies(vectors, neighbours, fresh))
+
+
+def follow(ranking: Ranking, neighbours: Neighbours, copies: Flags) -> Ranking:
+    """Assign each article the categories of its nearest neighbour among `copies[article, rank]`, if any."""
     followers = np.flatnonzero(copies.any(axis=1))
     if not len(followers):
         return ranking
@@ -59,11 +63,12 @@ def follow_fresh_copies(
     spare = ((0, 0), (0, int(wanted.sizes().max())))
     order = np.pad(ranking.order, spare, constant_values=-1)
     scores = np.pad(ranking.scores, spare, constant_values=-np.inf)
-    assigned, confidence = ranking.assigned.copy(), np.array(ranking.confidence)
+    assigned = ranking.assigned.copy()
+    confidence = None if ranking.confidence is None else np.where(copies.any(axis=1), 0, ranking.confidence)
     columns = np.split(wanted.columns_in(ranking.categories), wanted.offsets[1:-1])
     for row, first in zip(followers.tolist(), columns, strict=True):
         rest = ~np.isin(order[row], first)
         order[row] = np.concatenate([first, order[row, rest]])[: order.shape[1]]
         scores[row] = np.concatenate([np.ones(len(first)), scores[row, rest]])[: order.shape[1]]
-        assigned[row], confidence[row] = len(first), 0
+        assigned[row] = len(first)
     return replace(ranking, order=order, scores=scores, assigned=assigned, confidence=confidence)
