@@ -10,9 +10,13 @@ class Advance(Protocol):
         """Count `done` more units, with a better estimate of the total if there is one."""
 
 
+def ignore(done: int, total: int | None = None) -> None:
+    pass
+
+
 class Progress:
     """Subclass this and override `task` to follow along."""
 
     @contextmanager
     def task(self, description: str, total: int | None = None, unit: str = "articles") -> Iterator[Advance]:
-        yield lambda done, total=None: None
+        yield ignore

@@ -11,7 +11,7 @@ from esknn.corpus import Labels
 from esknn.methods import Ranking
 from esknn.methods.linear.features import Vocabulary
 from esknn.methods.linear.model import MAX_WEIGHTS, LinearModel
-from esknn.methods.linear.solver import Stage, fit, passes_for, work_of
+from esknn.methods.linear.solver import fit, passes_for, work_of
 from esknn.methods.training import Training
 from scripts.benchmarks import newspaper, peers
 from scripts.benchmarks.harness import corpus_file, print_table, run_esknn, timed, work_folder
@@ -76,9 +76,9 @@ def _one_fit(archive: esknn.Archive, tested: list[esknn.Article]) -> tuple[float
     vocabulary = Vocabulary.of(corpus.vectors, training.grams, MAX_WEIGHTS // len(labels.categories))
     features = settings.view(vocabulary.features(corpus.vectors, training.grams))
     passes = passes_for(work_of(features, rows, len(labels.categories)))
-    stage = Stage(rows, settings.costs(labels, corpus.catalog.days, rows), passes, rows[:0])
-    seconds, fitted = timed(lambda: fit(features, len(vocabulary), labels, [stage], lambda *_: None), 2)
-    model = LinearModel(labels.categories, settings, training.read, vocabulary, fitted.weights)
+    costs = settings.costs(labels, corpus.catalog.days, rows)
+    seconds, weights = timed(lambda: fit(features, len(vocabulary), labels, rows, costs, passes), 2)
+    model = LinearModel(labels.categories, settings, training.read, vocabulary, weights)
     margins = np.concatenate(
         list(archive.map_batches("", lambda batch: model.margins(batch.queries)[0], tested))
     )

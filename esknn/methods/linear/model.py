@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from esknn.compute import Floats
+from esknn.compute import Floats, Integers
 from esknn.files import Arrays
 from esknn.methods.linear.features import Vocabulary
 from esknn.methods.linear.grams import Grams
 from esknn.methods.linear.lanes import padded
-from esknn.methods.linear.solver import Stage, fit, margins_of, passes_for, work_of
+from esknn.methods.linear.solver import fit, margins_of, passes_for, work_of
 from esknn.methods.linear.tuning import Settings, tune
 from esknn.search import Queries
 
@@ -50,13 +50,14 @@ class LinearModel:
             vocabulary = vocabulary.terms_only()
         features, everything = settings.view(features), np.arange(len(corpus))
         passes = passes_for(work_of(features, everything, categories))
-        stages = [
-            Stage(split.fitted, settings.costs(labels, days, split.fitted), passes, split.held),
-            # The second fit starts from the first, so it has less to do.
-            Stage(everything, settings.costs(labels, days, everything), passes * 2 // 3, everything[:0]),
-        ]
-        with training.progress.task("Fitting", unit="passes") as advance:
-            weights, (held_margins, _) = fit(features, len(vocabulary), labels, stages, advance)
+
+        def fit_on(rows: Integers, description: str) -> Floats:
+            with training.progress.task(description, unit="passes") as advance:
+                costs = settings.costs(labels, days, rows)
+                return fit(features, len(vocabulary), labels, rows, costs, passes, advance)
+
+        held_margins = margins_of(features, split.held, fit_on(split.fitted, "Fitting"))[:, :categories]
+        weights = fit_on(everything, "Fitting on all articles")
         return cls(labels.categories, settings, training.read, vocabulary, weights), held_margins
 
     def margins(self, queries: Queries) -> tuple[Floats, Floats]:

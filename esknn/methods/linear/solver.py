@@ -4,41 +4,19 @@ Weights are laid out `[feature, category]`, so that each feature of an article i
 Categories are independent, so each thread takes some and the result does not depend on their number.
 """
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
-
 import numpy as np
 
 from esknn.compute import Floats, Integers, kernel, map_ahead, thread_count, vector_kernel
 from esknn.corpus import Labels
 from esknn.methods.linear.features import Features
 from esknn.methods.linear.lanes import LANES, add_scaled, aligned_zeros, padded, prefetch
-from esknn.progress import Advance
+from esknn.progress import Advance, ignore
 
 # Bounds the dual variables, of which a thread holds one for each article and each of its categories.
 _MOST_LANES_A_THREAD = 4 * LANES
 # A fit makes as many passes as this many vector operations allow, within the two limits.
 _WORK = 600_000_000
 _FEWEST_PASSES, _MOST_PASSES = 3, 12
-
-
-class Stage(NamedTuple):
-    """One fit. It starts from the stage before, whose rows it must include."""
-
-    rows: Integers
-    costs: Floats
-    """The cost of a mistake on each row of the whole matrix."""
-    passes: int
-    scored: Integers
-    """The rows whose margins are wanted afterwards."""
-
-
-class Fit(NamedTuple):
-    weights: Floats
-    """`[feature, category]`, padded to whole vectors."""
-    margins: list[Floats]
-    """`[scored row, category]` after each stage."""
 
 
 def work_of(features: Features, rows: Integers, categories: int) -> int:
@@ -50,31 +28,35 @@ def passes_for(work: int) -> int:
     return min(max(_WORK // max(work, 1), _FEWEST_PASSES), _MOST_PASSES)
 
 
-def fit(features: Features, width: int, labels: Labels, stages: Sequence[Stage], advance: Advance) -> Fit:
-    """`width` is the number of features. `advance` counts passes."""
-    categories = len(labels.categories)
-    vectors = padded(categories) // LANES
+def fit(
+    features: Features,
+    width: int,
+    labels: Labels,
+    rows: Integers,
+    costs: Floats,
+    passes: int,
+    advance: Advance = ignore,
+) -> Floats:
+    """`[feature, category]`, padded to whole vectors, for `width` features.
+
+    `costs` holds the cost of a mistake on each row of the whole matrix. `advance` counts passes.
+    """
+    vectors = padded(len(labels.categories)) // LANES
     count = min(max(thread_count(), -(-vectors * LANES // _MOST_LANES_A_THREAD)), vectors)
-    spans = list(pairwise(vectors * share // count * LANES for share in range(count + 1)))
     random = np.random.default_rng(0)
-    orders = [[random.permutation(stage.rows) for _ in range(stage.passes)] for stage in stages]
-    weights = aligned_zeros(width, padded(categories))
-    total = count * sum(stage.passes for stage in stages)
+    orders = [random.permutation(rows) for _ in range(passes)]
+    weights = aligned_zeros(width, vectors * LANES)
 
-    def fit_span(span: tuple[int, int]) -> list[Floats]:
-        first, stop = span
+    def fit_share(share: int) -> None:
+        first, stop = (vectors * bound // count * LANES for bound in (share, share + 1))
         own, duals = aligned_zeros(width, stop - first), aligned_zeros(len(labels), stop - first)
-        scored = []
-        for stage, stage_orders in zip(stages, orders, strict=True):
-            for order in stage_orders:
-                _descend(features, labels.offsets, labels.columns, first, stage.costs, order, own, duals)
-                advance(1, total)
-            scored.append(margins_of(features, stage.scored, own))
+        for order in orders:
+            _descend(features, labels.offsets, labels.columns, first, costs, order, own, duals)
+            advance(1, count * passes)
         weights[:, first:stop] = own
-        return scored
 
-    by_stage = zip(*map_ahead(fit_span, spans), strict=True)
-    return Fit(weights, [np.hstack(parts)[:, :categories] for parts in by_stage])
+    list(map_ahead(fit_share, range(count)))
+    return weights
 
 
 @kernel

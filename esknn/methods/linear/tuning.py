@@ -9,7 +9,7 @@ import numpy as np
 from esknn.compute import Floats, Integers
 from esknn.corpus import Labels
 from esknn.methods.linear.features import Features
-from esknn.methods.linear.solver import Stage, fit, passes_for, work_of
+from esknn.methods.linear.solver import fit, margins_of, passes_for, work_of
 from esknn.methods.ranking import Ranking
 from esknn.progress import Advance
 
@@ -84,10 +84,9 @@ def tune(
 
     @cache
     def quality(settings: Settings) -> Floats:
-        stage = Stage(sample, settings.costs(labels, days, sample), passes, held)
-        (margins,) = fit(
-            settings.view(features), width, labels, [stage], lambda done, total=None: None
-        ).margins
+        seen = settings.view(features)
+        weights = fit(seen, width, labels, sample, settings.costs(labels, days, sample), passes)
+        margins = margins_of(seen, held, weights)
         advance(1)
         return _average_precision(Ranking.of(labels.categories, margins, _DEPTH), truth)
 
