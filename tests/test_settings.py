@@ -124,3 +124,17 @@ def test_a_file_that_was_only_found_cannot_choose_another_machine(cli, monkeypat
     assert not opened
     cli("info", "--settings", "esknn.toml")
     assert opened == [url]
+
+
+def test_a_subcommand_takes_the_settings_that_it_is_given(cli, sample):
+    write('archive = "https://search.invalid/news"')
+    write('archive = "news"', "team.toml")
+    renamed = cli("categories", "--settings", "team.toml", "rename", sample[0].categories[0], "改名", "--yes")
+    assert renamed.exit_code == 0, renamed.stderr
+    assert "改名" in cli("categories", "--settings", "team.toml").stdout
+
+
+@pytest.mark.parametrize("setting", ['host = "0.0.0.0"', 'allowed-host = ["review.invalid"]'])
+def test_a_file_that_was_only_found_cannot_open_the_server_to_others(cli, setting):
+    write(setting)
+    assert "only found here" in cli("serve", "--archive", "none").stderr

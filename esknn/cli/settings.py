@@ -20,9 +20,19 @@ _TYPED_ONLY = {"again", "confirmed", "id-prefix", "output", "replace", "report",
 # A file that merely lies in the working folder may have come with a download, so it may set only these.
 # Listing the harmless ones keeps each new option out until someone has thought about it.
 _HARMLESS = {
-    *("analyzer", "archive", "archive-fields", "filter", "models", "replicas", "retrieval", "shards"),
+    *(
+        "analyzer",
+        "archive",
+        "archive-fields",
+        "filter",
+        "models",
+        "replicas",
+        "retrieval",
+        "segment",
+        "shards",
+    ),
     *("category-separator", "date-order", "encoding", "fields", "query", "sheet", "skip-invalid"),
-    *("format", "k", "method", "neighbours", "port", "precision", "top"),
+    *("format", "k", "method", "neighbours", "port", "precision", "similarity", "top"),
     *("flavour", "kibana-url", "record", "results", "url"),
 }
 _ADDRESSES = {"archive", "kibana-url", "results", "url"}
@@ -51,7 +61,7 @@ def add_settings_option(group: click.Group) -> None:
 def _apply(
     group: click.Group, names: tuple[str, ...], context: click.Context, _: click.Parameter, named: Path | None
 ) -> None:
-    if context.resilient_parsing or not (named or Path(FILE_NAME).is_file()):
+    if context.resilient_parsing or context.invoked_subcommand or not (named or Path(FILE_NAME).is_file()):
         return
     file = _SettingsFile(named or Path(FILE_NAME), is_named=named is not None)
     context.default_map = file.defaults(group, file.read(), {})[names]
@@ -149,8 +159,8 @@ class _SettingsFile:
 
     def _refuse(self, key: str, value: Any) -> NoReturn:
         self._fail(
-            f"{key} = {value!r} could send articles or credentials to others, and this file was only found "
-            f"here. If you trust it, add --settings {self.path} or set ESKNN_SETTINGS={self.path.resolve()}."
+            f"{key} = {value!r} is not taken from a file that was only found here, which may be anyone's. "
+            f"If you trust it, add --settings {self.path} or set ESKNN_SETTINGS={self.path.resolve()}."
         )
 
     def _fail(self, problem: str) -> NoReturn:
@@ -160,7 +170,8 @@ class _SettingsFile:
 def _is_harmless(key: str, value: Any) -> bool:
     if key in _ADDRESSES and ":/" in value:
         return bool(_THIS_MACHINE.fullmatch(value))
-    return key in _HARMLESS
+    # On Windows, such a path is on another machine.
+    return key in _HARMLESS and not str(value).startswith("\\\\")
 
 
 def _commands(
