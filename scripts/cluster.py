@@ -77,7 +77,7 @@ def main() -> None:
         for name, replicas in [("copied", 1), ("single", 0)]:
             with esknn.open(f"{base}/{name}", shards=NODES, replicas=replicas) as archive:
                 archive.index(articles)
-                # So that the copies of a shard hold deleted documents, which they merge away at their own pace.
+                # The copies of a shard merge deleted documents away each at its own pace.
                 archive.delete(article.id for article in articles[::7])
                 archive.index(articles)
         nodes[0].wait(NODES, "green")

@@ -23,8 +23,11 @@ class ApiDescription:
             "_global.bulk:OperationContainer",
         ):
             schemas[name]["additionalProperties"] = False
-        for name in ("_global.msearch:MultisearchBody", "_types.query_dsl:MoreLikeThisQuery"):
+        aggregation = "_types.aggregations:AggregationContainer"
+        for name in ("_global.msearch:MultisearchBody", "_types.query_dsl:MoreLikeThisQuery", aggregation):
             schemas[name]["unevaluatedProperties"] = False
+        # As published, no aggregation can have others inside it.
+        schemas[aggregation]["allOf"][-1]["maxProperties"] = 2
         # The description wants an id even beside an artificial document, which the server refuses.
         schemas["_global.mtermvectors:Operation"].pop("required", None)
 

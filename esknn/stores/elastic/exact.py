@@ -143,7 +143,8 @@ class _Search:
 
 def _lucene_idf(counts: Counts) -> Floats:
     frequencies = np.minimum(counts.frequencies, counts.articles)
-    return np.log1p((counts.articles - frequencies + 0.5) / (frequencies + 0.5))
+    odds: Floats = (counts.articles - frequencies + 0.5) / (frequencies + 0.5)
+    return np.log1p(odds)
 
 
 def _first_page(k: int, average_length: float) -> int:

@@ -105,7 +105,7 @@ def index_body(analyzer: str) -> Json:
     }
     return {
         "settings": {"similarity": _SIMILARITY, "analysis": analysis},
-        "mappings": {"dynamic": False, "properties": properties},
+        "mappings": {"dynamic": "false", "properties": properties},
     }
 
 

@@ -38,7 +38,8 @@ class Counts(NamedTuple):
         return idf(np.minimum(self.frequencies, self.articles), self.articles)
 
 
-class Shard(NamedTuple):
+@dataclass(frozen=True)
+class Shard:
     index: Index
     routing: str
     """A value that leads to the shard."""
