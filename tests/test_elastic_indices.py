@@ -292,9 +292,8 @@ def test_every_request_is_as_elastic_describes_its_api(data, server, index, inde
                 list(archive.classify(RAIN, k=1, neighbours=1))
                 archive.term_vectors()
                 archive.store.changes_since(archive.store.mark())
-        with closing(Index.at(f"{url}-server")) as served:
-            render = {"id": TEMPLATE_ID, "params": {"text": RAIN}}
-            rendered = served.connection.request("POST", "/_render/template", render)["template_output"]
+    render = {"id": TEMPLATE_ID, "params": {"text": RAIN}}
+    rendered = index.connection.request("POST", "/_render/template", render)["template_output"]
 
     api = ApiDescription(data / FILE_NAME)
     for request in set(proxy.requests):

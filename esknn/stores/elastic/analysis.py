@@ -47,10 +47,6 @@ class Analysis(ABC):
     @abstractmethod
     def count(self, terms: Sequence[str]) -> Counts: ...
 
-    @abstractmethod
-    def texts(self, queries: Queries) -> list[str]:
-        """What the server's analyzer turns into each query's terms."""
-
 
 class StoredTerms(Analysis):
     """Each document holds its terms as one string, which serves the engine, rescoring and training alike."""
@@ -80,9 +76,6 @@ class StoredTerms(Analysis):
 
     def count(self, terms: Sequence[str]) -> Counts:
         return self.live.count(terms, self.engine.count(find_shards(self.view), terms))
-
-    def texts(self, queries: Queries) -> list[str]:
-        return queries.terms.lines()
 
 
 class ServerTerms(Analysis):
@@ -122,9 +115,6 @@ class ServerTerms(Analysis):
     def count(self, terms: Sequence[str]) -> Counts:
         shards = find_shards(self.view)
         return self._engine.count(shards[:: len(shards) // (_SAMPLED_SHARDS + 1) + 1], terms)
-
-    def texts(self, queries: Queries) -> list[str]:
-        return [article.text for article in queries.articles]
 
     def _ask(self, shards: Sequence[Shard], articles: Sequence[Article]) -> list[str]:
         # One index's analyzers speak for a whole alias, and its shards share the work.

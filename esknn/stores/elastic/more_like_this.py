@@ -1,23 +1,31 @@
 """Approximate neighbours from `more_like_this`, which works on any text field."""
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
 import orjson
 from elasticsearch.dsl import query as dsl
 
+from esknn.corpus import TermVectors
 from esknn.methods.knn import DEFAULT_K
 from esknn.search import Neighbours, Queries
 from esknn.stores.elastic.analysis import Analysis
 from esknn.stores.elastic.candidates import Candidates
 from esknn.stores.elastic.connection import Json
 from esknn.stores.elastic.mappings import TERMS
+from esknn.stores.elastic.statistics import Counts
 
 TEMPLATE_ID = "esknn-neighbours"
 
-# For each field. Bigrams say less than words, so it takes more of them.
-_QUERY_TERMS = 250
+# Bigrams, which most Japanese indices hold, say less than words, so it takes more of them.
+_QUERY_TERMS = 200
 _OWN_QUERY_TERMS = 40
+_TITLE_QUERY_TERMS = 30
+_UNSEEN_WEIGHT = 1e-6
 
 
-def more_like_this(field: str, text: str, terms: int) -> dsl.Query:
+def more_like_this(field: str, text: str, terms: int, **analyzer: str) -> dsl.Query:
     """Every parameter is set, because the defaults find nothing for a short text or in a small index."""
     return dsl.MoreLikeThis(
         fields=[field],
@@ -32,14 +40,17 @@ def more_like_this(field: str, text: str, terms: int) -> dsl.Query:
         boost_terms=0,
         include=True,
         fail_on_unsupported_field=True,
+        **analyzer,
     )
 
 
 def similar_neighbours(analysis: Analysis, queries: Queries, k: int) -> Neighbours:
     """The engine proposes, and the formula orders."""
-    counts = analysis.count(queries.terms.spellings())
+    terms = queries.terms.spellings()
+    counts = analysis.count(terms)
     options = {"size": 2 * k + 8, "track_total_hits": False, **analysis.view.fetching(analysis.source)}
-    bodies = [{"query": _query(analysis, text), **options} for text in analysis.texts(queries)]
+    ranked = _weightiest(queries.terms.vectors, terms, counts)
+    bodies = [{"query": _query(analysis, best), **options} for best in ranked]
     candidates = Candidates(analysis, queries)
     for query, reply in enumerate(analysis.view.index.search_many(bodies)):
         candidates.add(query, reply["hits"]["hits"])
@@ -67,10 +78,23 @@ def search_template() -> Json:
     return {"script": {"lang": "mustache", "source": source}}
 
 
-def _query(analysis: Analysis, text: str) -> Json:
+def _weightiest(vectors: TermVectors, terms: Sequence[str], counts: Counts) -> Iterator[list[str]]:
+    """Each query's terms by tf·idf. Left to choose, every shard would look up every term, twice."""
+    idf = counts.weights()
+    # A term that was not seen comes last, but may be in a shard that was not counted.
+    weights = np.where(counts.frequencies > 0, idf, _UNSEEN_WEIGHT)[vectors.columns] * vectors.counts
+    for start, stop in pairwise(vectors.offsets.tolist()):
+        order = start + np.argsort(-weights[start:stop], kind="stable")[:_QUERY_TERMS]
+        yield [terms[column] for column in vectors.columns[order[weights[order] > 0]].tolist()]
+
+
+def _query(analysis: Analysis, terms: Sequence[str]) -> Json:
+    if not terms:
+        return dsl.MatchNone().to_dict()
+    limits = {analysis.view.text_fields.get("title"): _TITLE_QUERY_TERMS, TERMS: _OWN_QUERY_TERMS}
+    should = []
     # One for each field, because given several it looks for a text in the first alone.
-    should = [
-        more_like_this(field, text, _OWN_QUERY_TERMS if field == TERMS else _QUERY_TERMS).to_dict()
-        for field in analysis.searched
-    ]
+    for field in analysis.searched:
+        limit = limits.get(field, _QUERY_TERMS)
+        should.append(more_like_this(field, " ".join(terms[:limit]), limit, analyzer="whitespace").to_dict())
     return {"bool": {"should": should, "minimum_should_match": 1, "filter": analysis.view.conditions}}
