@@ -196,9 +196,8 @@ def test_a_colleagues_decision_is_replaced_only_on_request(page, archive, new_ar
 
 
 def test_a_bouncing_enter_confirms_one_article(page, archive):
-    page.evaluate(
-        "[1, 2].forEach(() => document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter', bubbles: true})))"
-    )
+    enter = "document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter', bubbles: true}))"
+    page.evaluate(f"{enter}; {enter}")
     settle(page)
     assert list(archive.get(["n01", "n02"])) == ["n01"]
 
@@ -214,6 +213,8 @@ def test_an_audited_pair_is_fixed_and_the_fix_undone(page, archive, sample):
     press(page, "a", "n")
     expect(page.locator("#pair mark").last).to_contain_text("続報あり")
     expect(page.locator("#mix-ups")).to_contain_text("誤り")
+    press(page, "v")
+    expect(page.locator("#mix-ups [aria-pressed=true]")).to_have_count(1)
     press(page, "1")
     expect(page.locator("#pair h2")).to_have_text("These two now agree")
     assert categories_of(archive, "zz") == sample[0].categories

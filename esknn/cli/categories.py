@@ -23,6 +23,8 @@ class _Group(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Hand every option to the subcommand, so that an --archive before it is the one changed."""
         first = next((position for position, word in enumerate(args) if word in self.commands), 0)
+        if args and args[first] in self.commands:
+            ctx.invoked_subcommand = args[first]  # Early, so that only the subcommand reads the settings.
         return super().parse_args(ctx, [*args[first : first + 1], *args[:first], *args[first + 1 :]])
 
 

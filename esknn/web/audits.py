@@ -44,8 +44,9 @@ class Audits(Progress):
             state = "running" if latest else "idle"
             return {"state": state, "articles": self._read, "total": 0, "pairs": [], "mix_ups": []}
         found, mix_ups = latest.result()
-        wanted = tuple(sorted(categories))
-        pairs = [pair for pair in found.pairs if wanted in pair.mix_ups()] if wanted else found.pairs
+        pairs = found.pairs
+        if categories:
+            pairs = [pair for pair in pairs if (min(categories), max(categories)) in pair.mix_ups()]
         shown = pairs[offset : offset + limit]
         now = self._archive.get([article.id for _, *articles in shown for article in articles])
         return {

@@ -23,7 +23,7 @@ class Queue:
         return len(self._articles)
 
     def entries(self, *, least_sure_first: bool = False) -> list[dict[str, Any]]:
-        entries = []
+        entries: list[dict[str, Any]] = []
         for position, (article, stored) in enumerate(self._look_up(self._articles)):
             current = stored.article if stored and stored.article.confirmed else None
             shown = current or article
