@@ -20,6 +20,7 @@ from esknn.evaluation.outcome import Outcome
 from esknn.evaluation.significance import welch
 from esknn.methods import Ranking
 from scripts import paper
+from tests import foreign
 
 NEW = SAMPLE / "new.jsonl"
 
@@ -110,6 +111,14 @@ def test_archived_articles_are_scored_apart(location, sample, harder, monkeypatc
     assert mixed.r_precision_by_k == clean.r_precision_by_k
     parts = 21 * mixed.methods["knn"].r_precision + 5 * mixed.already_in_archive.methods["knn"]["r_precision"]
     assert mixed.all_articles.methods["knn"]["r_precision"] == pytest.approx(parts / 26, abs=0.01)
+
+
+def test_a_foreign_index_knows_its_own_articles(index_url, sample, new_articles):
+    foreign.create_foreign_index(index_url, sample)
+    with esknn.open(index_url, fields=foreign.FIELDS) as archive:
+        evaluation = archive.evaluate([sample[0], replace(sample[1], id="other"), *new_articles])
+    assert (evaluation.scored, evaluation.already_in_archive.articles) == (20, 2)
+    assert evaluation.methods["knn"].r_precision > 70
 
 
 def test_a_known_id_with_another_text_is_new(archive, sample, new_articles):

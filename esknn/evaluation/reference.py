@@ -1,6 +1,7 @@
 """What an evaluation asks of the archive: neighbours, and whether it already holds an article."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from esknn.corpus.vectors import distinct_keys, find_keys
 from esknn.methods import Batch
 from esknn.search import Neighbours, Queries, Searcher
 from esknn.stores import Store
+from esknn.stores.opening import is_url
 
 if TYPE_CHECKING:
     from esknn.archive import Archive
@@ -32,30 +34,26 @@ class Reference(ABC):
         """Whether each article's very text is in the archive, under any id."""
 
 
-class Scanned(Reference):
-    """The store is on this machine, and so is cheap both to scan and to search."""
+class Listed(Reference):
+    """With the fingerprints of all the articles at hand."""
 
-    def __init__(self, store: Store[Any]) -> None:
+    def __init__(self, store: Store[Any], fingerprints: Sequence[Keys]) -> None:
         super().__init__(store)
-        self._fingerprints = distinct_keys([page.corpus.catalog.fingerprints for page in store.scan()])
+        self._fingerprints = distinct_keys(fingerprints)
 
     def holds(self, batch: Batch) -> Flags:
         return find_keys(self._fingerprints, _fingerprints_of(batch)) >= 0
 
 
-class Pulled(Reference):
+class Pulled(Listed):
     """A server's term vectors, searched in memory."""
 
     def __init__(self, store: Store[Any], corpus: Corpus) -> None:
-        super().__init__(store)
-        self._fingerprints = distinct_keys([corpus.catalog.fingerprints])
+        super().__init__(store, [corpus.catalog.fingerprints])
         self._searcher = Searcher.over(corpus)
 
     def find(self, queries: Queries, k: int) -> Neighbours:
         return self._searcher.search(queries.to_corpus(), k)
-
-    def holds(self, batch: Batch) -> Flags:
-        return find_keys(self._fingerprints, _fingerprints_of(batch)) >= 0
 
 
 class Asked(Reference):
@@ -72,9 +70,10 @@ class Asked(Reference):
 
 
 def reference_for(archive: "Archive", *, is_large: bool) -> Reference:
-    if not archive.store.evaluates_locally:
-        return Scanned(archive.store)
-    return Pulled(archive.store, archive.term_vectors()) if is_large else Asked(archive.store)
+    store = archive.store
+    if not is_url(store.location):
+        return Listed(store, [page.corpus.catalog.fingerprints for page in store.scan()])
+    return Pulled(store, archive.term_vectors()) if is_large and store.evaluates_locally else Asked(store)
 
 
 def _fingerprints_of(batch: Batch) -> Keys:
