@@ -26,16 +26,13 @@ class ApiDescription:
         aggregation = "_types.aggregations:AggregationContainer"
         for name in ("_global.msearch:MultisearchBody", "_types.query_dsl:MoreLikeThisQuery", aggregation):
             schemas[name]["unevaluatedProperties"] = False
-<<<<<<< ours
         # As published, no aggregation can have others inside it.
         schemas[aggregation]["allOf"][-1]["maxProperties"] = 2
-=======
         # Elasticsearch has had this filter since 1.x, but only later descriptions list it.
         bigrams = {"type": {"const": "cjk_bigram"}, "output_unigrams": {"type": "boolean"}}
         schemas["_types.analysis:TokenFilterDefinition"]["anyOf"].append(
             {"properties": bigrams, "additionalProperties": False}
         )
->>>>>>> theirs
         # The description wants an id even beside an artificial document, which the server refuses.
         schemas["_global.mtermvectors:Operation"].pop("required", None)
 

@@ -19,7 +19,7 @@ from esknn.stores.elastic.statistics import Counts
 TEMPLATE_ID = "esknn-neighbours"
 
 # Bigrams, which most Japanese indices hold, say less than words, so it takes more of them.
-_QUERY_TERMS = 200
+_QUERY_TERMS = 400
 _OWN_QUERY_TERMS = 40
 _TITLE_QUERY_TERMS = 30
 _UNSEEN_WEIGHT = 1e-6
