@@ -3,6 +3,7 @@
 python -m scripts.kills [--kills 64] [--articles 10000] [--seed 0]
 """
 
+import logging
 import os
 import random
 import shutil
@@ -121,6 +122,7 @@ class Trial:
         is_acknowledged = any(word in said for word in ("Added", "Trained", "Deleted"))
         assert state == after or not is_acknowledged, f"{job} was acknowledged and lost."
         again = CliRunner().invoke(esknn_main, self._command(job), catch_exceptions=False)
+        logging.getLogger("esknn").setLevel(logging.WARNING)  # The command turned messages on.
         assert state_of(self.archive) == after, again.stderr
         assert not list(self.archive.glob("segments/*.draft")), "A draft was left behind."
         return "done" if state == after else "not begun"

@@ -71,6 +71,22 @@ def test_a_full_disk_gets_a_message_and_changes_nothing(trial, job, room):
     trial.check(job, said)
 
 
+def test_an_interrupted_import_is_finished_by_running_it_again_in_any_store(location, sample):
+    articles = generated(5000, random.Random(0))
+
+    def interrupted():
+        yield from articles[:4500]
+        raise KeyboardInterrupt
+
+    with esknn.open(location) as archive:
+        archive.index(sample, analyzer="bigram")
+        with pytest.raises(KeyboardInterrupt):
+            archive.index(interrupted())
+        assert {article.id for article in archive.export()} >= {article.id for article in sample}
+        archive.index(articles)
+        assert {each.id: each for each in archive.export()} == {each.id: each for each in sample + articles}
+
+
 def test_readers_work_while_another_process_writes_and_a_second_writer_waits(archive, cli, monkeypatch):
     before = state_of(FOLDER)
     articles = generated(6000, random.Random(0))
