@@ -10,6 +10,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -24,12 +26,21 @@ Result = TypeVar("Result")
 _WORKER = "esknn-worker"
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache sets up the whole compiler before it loads anything, which doubles start-up time."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function, *, fastmath: Collection[str] = ()) -> Function:
     """Compile a loop. It releases the GIL, so plain threads run it in parallel."""
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(fastmath) or False)(function)
     # With nowhere to write, as in a locked-down container, each process compiles for itself.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 

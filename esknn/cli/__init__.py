@@ -1,6 +1,7 @@
 """The command line: it parses, calls the library and prints. Heavy imports wait until a command runs."""
 
 import errno
+import gc
 import logging
 from typing import Any
 
@@ -22,12 +23,16 @@ from esknn.cli import (
 from esknn.cli.terminal import MessageHandler, printable
 from esknn.errors import EsknnError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports and articles are millions of objects with no cycles, which Python would keep looking over.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         logger = logging.getLogger("esknn")
         logger.handlers, logger.propagate = [MessageHandler()], False
         logger.setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""Inputs that nothing was tuned to: very short and very long articles, 2,000 categories, and a worn archive."""
+"""Inputs that nothing was tuned to: very short and long articles, 2,000 categories, and a worn archive."""
 
 import random
 import shutil
