@@ -223,7 +223,7 @@ class TestOwnIndices:
             archive.store.index.request("PUT", f"_alias/{index.name}")
         with esknn.open(index_url) as archive:
             assert archive.index(articles).added == 1
-        for query in ('title:"東京都"', 'body:"川の水位"', '"水位"'):
+        for query in ('title:"東京都"', 'body:"川の水位"', '"水位"', "title:雨"):
             hits = index.search({"query": {"query_string": {"query": query}}})["hits"]["hits"]
             assert [hit["_id"] for hit in hits] == ["a"]
 

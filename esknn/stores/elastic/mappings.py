@@ -1,10 +1,7 @@
 """The indices that esknn creates. `python -m scripts.es_config` writes them to es_config/ as JSON."""
 
-from typing import Any
-
 from esknn.stores.base import Identity
-
-Json = dict[str, Any]
+from esknn.stores.elastic.connection import Json
 
 FORMAT = 1
 TERMS = "terms"
@@ -13,6 +10,28 @@ TERMS = "terms"
 REVISION = "revision"
 
 _SIMILARITY = {"esknn": {"type": "BM25", "k1": 1, "b": 1}}
+
+
+def _characters(last_filter: str) -> Json:
+    return {"type": "custom", "tokenizer": "standard", "filter": ["cjk_width", "lowercase", last_filter]}
+
+
+# Japanese as people search it in Kibana, with no plugin.
+SEARCHABLE_ANALYSIS: Json = {
+    "filter": {"characters_and_pairs": {"type": "cjk_bigram", "output_unigrams": True}},
+    "analyzer": {
+        "characters_and_pairs": _characters("characters_and_pairs"),
+        "pairs": _characters("cjk_bigram"),
+    },
+}
+# Queries use pairs alone, so that 地震 does not find every 地.
+# A phrase, though, must count its positions as the index does.
+SEARCHABLE_TEXT = {
+    "type": "text",
+    "analyzer": "characters_and_pairs",
+    "search_analyzer": "pairs",
+    "search_quote_analyzer": "characters_and_pairs",
+}
 
 _NO_HIRAGANA_WORDS = {
     "blank_hiragana": {"type": "pattern_replace", "pattern": "^[\\p{IsHiragana}ー]+$", "replacement": ""},
@@ -32,7 +51,7 @@ _SUDACHI_STOP_TAGS = """
 """
 
 SERVER_ANALYSES: dict[str, Json] = {
-    "server:cjk": {"analyzer": {"japanese": {"type": "cjk"}}},
+    "server:cjk": {"analyzer": {"japanese": _characters("cjk_bigram")}},
     "server:kuromoji": {
         # The default mode gives a compound and also its parts, which would count them twice.
         "tokenizer": {"words": {"type": "kuromoji_tokenizer", "mode": "normal"}},
@@ -78,15 +97,14 @@ def index_body(analyzer: str) -> Json:
         analysed: Json = {"title": text, "body": text, "vote": _unsearchable("double")}
     else:
         # The whitespace tokenizer would also split at characters that a term may hold.
-        analysis = {
+        terms = {"terms": {"type": "custom", "tokenizer": "spaces"}}
+        analysis = SEARCHABLE_ANALYSIS | {
             "tokenizer": {"spaces": {"type": "char_group", "tokenize_on_chars": ["\\u0020"]}},
-            "analyzer": {"terms": {"type": "custom", "tokenizer": "spaces"}},
+            "analyzer": SEARCHABLE_ANALYSIS["analyzer"] | terms,
         }
-        # For people who search in Kibana. Neighbours come from the terms.
-        text = {"type": "text", "analyzer": "cjk"}
         analysed = {
-            "title": text,
-            "body": text,
+            "title": SEARCHABLE_TEXT,
+            "body": SEARCHABLE_TEXT,
             TERMS: {"type": "text", "analyzer": "terms", "similarity": "esknn", "index_options": "freqs"},
             "length": {"type": "integer"},
             "checksum": _unsearchable("integer"),
