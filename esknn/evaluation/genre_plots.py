@@ -16,8 +16,7 @@ _WIDTH = 340
 def genre_plots(evaluation: Evaluation, shares: Floats) -> str:
     truth = next(iter(evaluation.outcomes.values())).truth
     regression = evaluation.models.get(GenreRegression.name)
-    is_judged = shares.any(axis=1)
-    members = truth.to_dense(truth.categories) & is_judged[:, None]
+    members = truth.to_dense(truth.categories) & shares.any(axis=1, keepdims=True)
     genres = {
         name: shares[rows] for name, rows in zip(truth.categories, members.T, strict=True) if rows.any()
     }
@@ -46,6 +45,6 @@ def genre_plots(evaluation: Evaluation, shares: Floats) -> str:
 
 def _series(name: str, colour: int, profiles: Floats, lines: Lines | None, position: int) -> Series:
     ends = np.array([[profiles[:, 0].min()], [profiles[:, 0].max()]])
-    line = np.column_stack([ends, lines.expected(ends)[:, position - 1]]) if lines else np.zeros(0)
+    line = np.column_stack([ends, lines.expected(ends)[:, position - 1]]) if lines else np.zeros((0, 2))
     dots = profiles[:: -(-len(profiles) // _MOST_DOTS), [0, position]]
     return Series(name, colour, (100 * line).tolist(), (100 * dots).tolist())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Self, TypeAlias
 
-Point: TypeAlias = tuple[float, float]
+Point: TypeAlias = Sequence[float]
 
 COLOURS = 8
 _HEIGHT = 300

@@ -246,5 +246,5 @@ def _dot(first: Floats, second: Floats) -> np.float32:
 def _square(matrix: Floats) -> float:
     total = 0.0
     for row in matrix:
-        total += _dot(row, row)
+        total += float(_dot(row, row))
     return total

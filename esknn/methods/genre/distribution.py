@@ -75,7 +75,7 @@ class Genre(GenreMethod):
 
     @classmethod
     def restore(cls, header: Mapping[str, Any], arrays: Arrays) -> Self:
-        return cls(**header, **arrays)
+        return cls(**{**header, **arrays})
 
     def _score(self, profiles: Profiles, row: int, live: Integers) -> Floats:
         """The Gaussian log-likelihood. A text shorter than usual is that much noisier."""
