@@ -110,6 +110,16 @@ class TestForeign:
             assert sorted(article.id for article in archive.export()) == ["a", "b"]
             assert sorted(archive.term_vectors().catalog.ids.to_list()) == ["a", "b"]
 
+    def test_an_id_that_two_indices_use_shows_no_wrong_title(self, index_url):
+        for year, text in [(2025, RAIN), (2026, SHARES)]:
+            source = {"title": text[:2], "body": text, "categories": str(year)}
+            create_index(
+                f"{index_url}-{year}", mapped(title=TEXT, body=TEXT, categories=KEYWORD), [("1", source)]
+            )
+        with esknn.open(f"{index_url}-*") as archive:
+            [neighbour] = next(archive.classify(RAIN, neighbours=1)).neighbours
+        assert (neighbour.id, neighbour.title, neighbour.categories) == ("1", "", ("2025",))
+
     @pytest.mark.parametrize(
         ("mapping", "value", "field"),
         [

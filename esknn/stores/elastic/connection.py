@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 JSON, NDJSON = "application/json", "application/x-ndjson"
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 300
 BUSY = (429, 502, 503, 504)
 # About a minute in all: long enough for a cluster to replace a lost node's shards.
 PAUSES = (0.1, 0.2, 0.5, 1, 2, 4, 8, 15, 30)

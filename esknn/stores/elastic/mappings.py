@@ -122,7 +122,11 @@ def index_body(analyzer: str) -> Json:
         REVISION: {"type": "long"},
     }
     return {
-        "settings": {"similarity": _SIMILARITY, "analysis": analysis},
+        "settings": {
+            "similarity": _SIMILARITY,
+            "analysis": analysis,
+            "query": {"default_field": ["title", "body", "categories"]},
+        },
         "mappings": {"dynamic": "false", "properties": properties},
     }
 

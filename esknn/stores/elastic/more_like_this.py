@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 import orjson
-from elasticsearch.dsl import query as dsl
 
 from esknn.corpus import TermVectors
 from esknn.methods.knn import DEFAULT_K
@@ -25,8 +24,10 @@ _TITLE_QUERY_TERMS = 30
 _UNSEEN_WEIGHT = 1e-6
 
 
-def more_like_this(field: str, text: str, terms: int, **analyzer: str) -> dsl.Query:
+def more_like_this(field: str, text: str, terms: int, **analyzer: str) -> Json:
     """Every parameter is set, because the defaults find nothing for a short text or in a small index."""
+    from elasticsearch.dsl import query as dsl
+
     return dsl.MoreLikeThis(
         fields=[field],
         like=[text],
@@ -41,7 +42,7 @@ def more_like_this(field: str, text: str, terms: int, **analyzer: str) -> dsl.Qu
         include=True,
         fail_on_unsupported_field=True,
         **analyzer,
-    )
+    ).to_dict()
 
 
 def similar_neighbours(analysis: Analysis, queries: Queries, k: int) -> Neighbours:
@@ -59,6 +60,7 @@ def similar_neighbours(analysis: Analysis, queries: Queries, k: int) -> Neighbou
 
 def search_template() -> Json:
     """Neighbours and their votes in one request, for an index with a server analyzer."""
+    should = [more_like_this(field, "{{text}}", _QUERY_TERMS) for field in ("title", "body")]
     votes = {
         "terms": {"field": "categories", "size": 10, "shard_size": 1000, "order": {"votes": "desc"}},
         "aggregations": {"votes": {"sum": {"field": "vote"}}},
@@ -67,9 +69,7 @@ def search_template() -> Json:
         "size": "K",
         "track_total_hits": False,
         "_source": {"includes": ["title", "categories", "date"]},
-        "query": dsl.Bool(
-            should=[more_like_this(field, "{{text}}", _QUERY_TERMS) for field in ("title", "body")]
-        ).to_dict(),
+        "query": {"bool": {"should": should}},
         "aggregations": {
             "neighbours": {"sampler": {"shard_size": "K"}, "aggregations": {"categories": votes}}
         },
@@ -90,11 +90,11 @@ def _weightiest(vectors: TermVectors, terms: Sequence[str], counts: Counts) -> I
 
 def _query(analysis: Analysis, terms: Sequence[str]) -> Json:
     if not terms:
-        return dsl.MatchNone().to_dict()
+        return {"match_none": {}}
     limits = {analysis.view.text_fields.get("title"): _TITLE_QUERY_TERMS, TERMS: _OWN_QUERY_TERMS}
     should = []
     # One for each field, because given several it looks for a text in the first alone.
     for field in analysis.searched:
         limit = limits.get(field, _QUERY_TERMS)
-        should.append(more_like_this(field, " ".join(terms[:limit]), limit, analyzer="whitespace").to_dict())
+        should.append(more_like_this(field, " ".join(terms[:limit]), limit, analyzer="whitespace"))
     return {"bool": {"should": should, "minimum_should_match": 1, "filter": analysis.view.conditions}}

@@ -104,7 +104,7 @@ class ElasticStore(Store[dict[str, Json]]):
 
     def titles(self, ids: Sequence[str]) -> dict[str, str]:
         if self.is_read_only:
-            return super().titles(ids)
+            return self._view.titles(ids)
         documents = stored_documents(self.index, ids, ["title"])
         return {found["_id"]: found["_source"].get("title", "") for found in documents}
 
