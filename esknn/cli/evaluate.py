@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -96,4 +97,4 @@ def _draw(evaluation: "Evaluation") -> Iterator["RenderableType"]:
         yield Text(f"\n{each.title}", "bold")
         yield drawn
         if each.note:
-            yield Text(f" {each.note}", "dim")
+            yield Text(indent(each.note, " "), "dim")

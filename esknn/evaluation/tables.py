@@ -111,9 +111,13 @@ def macro_averages(evaluation: Evaluation) -> Table:
 def coverage(evaluation: Evaluation) -> Table:
     return Table(
         "Coverage against precision",
-        ["method", *(f"at {percent(precision):g}%" for precision in PROMISED_PRECISIONS)],
-        [[name, *_figures(*scores.coverage_at.values())] for name, scores in evaluation.methods.items()],
-        "The share of articles that the best threshold in hindsight lets through at that precision.",
+        ["method", *(f"at {percent(precision):g}%" for precision in PROMISED_PRECISIONS), "recall"],
+        [
+            [name, *_figures(*scores.coverage_at.values(), scores.micro_recall)]
+            for name, scores in evaluation.methods.items()
+        ],
+        "The share of articles that the best threshold in hindsight lets through at that precision.\n"
+        "Assigning fewer categories raises it, so read it with the recall over all articles.",
     )
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # word:1, word:2 and word:3.
 LEVELS = 3
 UNTUNED_VARIANCE = 1.0
-# The variances tried are powers of 2 up to this one. The search starts from the smallest, which fit soonest.
+# The variances tried are powers of 2 between these.
 MAX_VARIANCE = 64.0
 MIN_VARIANCE = 2.0**-12
 # The duality gap, as a share of the objective, at which a fit ends.
@@ -49,8 +49,8 @@ def _tune(solver: "Solver", fitted: Integers, held: Integers) -> float:
         solver.solve(variance, TUNING_TOLERANCE, fitted)
         return solver.cross_entropy(held)
 
-    # At about this variance, one article can move its own logits by 1.
-    best = max(2.0 ** -round(solver.features_per_article()).bit_length(), MIN_VARIANCE)
+    # One article can move its own logits by up to 8 here. Fits are still quick, and the best is seldom below.
+    best = max(8 / 2 ** round(solver.features_per_article()).bit_length(), MIN_VARIANCE)
     start, least = best, cross_entropy(best)
     for factor in (2.0, 0.5):
         while (
