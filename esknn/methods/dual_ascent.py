@@ -16,7 +16,7 @@ import numpy as np
 
 from esknn.compute import Floats, Integers, vector_kernel
 from esknn.corpus import Labels
-from esknn.methods.linear.lanes import LANES, add_scaled, aligned_zeros, padded, prefetch
+from esknn.lanes import LANES, add_scaled, aligned_zeros, padded, prefetch
 from esknn.progress import Advance
 
 log = logging.getLogger("esknn")

@@ -8,9 +8,9 @@ import numpy as np
 
 from esknn.compute import Floats, Integers
 from esknn.files import Arrays
+from esknn.lanes import padded
 from esknn.methods.linear.features import Vocabulary
 from esknn.methods.linear.grams import Grams
-from esknn.methods.linear.lanes import padded
 from esknn.methods.linear.solver import fit, margins_of, passes_for, work_of
 from esknn.methods.linear.tuning import Settings, tune
 from esknn.search import Queries

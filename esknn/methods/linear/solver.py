@@ -8,8 +8,8 @@ import numpy as np
 
 from esknn.compute import Floats, Integers, kernel, map_ahead, thread_count, vector_kernel
 from esknn.corpus import Labels
+from esknn.lanes import LANES, add_scaled, aligned_zeros, padded, prefetch
 from esknn.methods.linear.features import Features
-from esknn.methods.linear.lanes import LANES, add_scaled, aligned_zeros, padded, prefetch
 from esknn.progress import Advance, ignore
 
 # Bounds the dual variables, of which a thread holds one for each article and each of its categories.
