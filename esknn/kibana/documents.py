@@ -6,6 +6,7 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from esknn.articles import Article
+from esknn.stores.elastic.mappings import SEARCHABLE_ANALYSIS, SEARCHABLE_TEXT
 from esknn.suggestions import Neighbour, Suggestion
 
 DEFAULT_RESULTS = "esknn-results"
@@ -14,40 +15,20 @@ MARK = "esknn_results"
 
 # Lucene refuses a term of over 32,766 bytes, and a character takes up to four.
 _KEYWORD = {"type": "keyword", "ignore_above": 8191}
-# Queries use pairs alone, so that 地震 does not find every 地.
-# A phrase, though, must count its positions as the index does.
-_JAPANESE = {
-    "type": "text",
-    "analyzer": "characters_and_pairs",
-    "search_analyzer": "pairs",
-    "search_quote_analyzer": "characters_and_pairs",
-}
 
 
 def results_index() -> dict[str, Any]:
     """The request that creates a results index. It needs no plugin."""
-
-    def analyzer(last_filter: str) -> dict[str, Any]:
-        return {"type": "custom", "tokenizer": "standard", "filter": ["cjk_width", "lowercase", last_filter]}
-
     return {
-        "settings": {
-            "analysis": {
-                "filter": {"characters_and_pairs": {"type": "cjk_bigram", "output_unigrams": True}},
-                "analyzer": {
-                    "characters_and_pairs": analyzer("characters_and_pairs"),
-                    "pairs": analyzer("cjk_bigram"),
-                },
-            }
-        },
+        "settings": {"analysis": SEARCHABLE_ANALYSIS},
         "mappings": {
             "_meta": {MARK: {"format": RESULTS_FORMAT}},
             "dynamic": "strict",
             "properties": {
                 "kind": _KEYWORD,
                 "id": _KEYWORD,
-                "title": _JAPANESE,
-                "body": _JAPANESE,
+                "title": SEARCHABLE_TEXT,
+                "body": SEARCHABLE_TEXT,
                 "date": {"type": "date", "ignore_malformed": True},
                 "method": _KEYWORD,
                 "status": _KEYWORD,
@@ -65,7 +46,7 @@ def results_index() -> dict[str, Any]:
                         "rank": {"type": "integer"},
                         "score": {"type": "double"},
                         "id": _KEYWORD,
-                        "title": _JAPANESE,
+                        "title": SEARCHABLE_TEXT,
                         "categories": _KEYWORD,
                         "terms": _KEYWORD,
                     }

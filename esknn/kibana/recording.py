@@ -4,6 +4,7 @@ import datetime
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
 from operator import length_hint
@@ -109,17 +110,23 @@ class _Recording:
 
     def _fresh(self, articles: Iterable[Article]) -> Iterator[Suggestion]:
         """Each is in the index before it is passed on, so that its link works at once."""
-        for batch in _in_writes(self._classify(articles)):
-            now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
-            origin = {"recorded": now, "archive": self._store.location}
-            self._results.write(
-                {
-                    one.id: suggestion_document(one) | origin | {"stamp": self._stamp(one.article)}
-                    for one in batch
-                }
-            )
-            self._written += len(batch)
-            yield from batch
+        # One writer, so that the last of two articles with one id wins. The next batch is made meanwhile.
+        with ThreadPoolExecutor(1, "esknn-recorder") as writer:
+            writing: Future[list[Suggestion]] | None = None
+            for batch in _in_writes(self._classify(articles)):
+                written = writing.result() if writing else []
+                writing = writer.submit(self._write, batch)
+                yield from written
+            yield from writing.result() if writing else []
+
+    def _write(self, batch: list[Suggestion]) -> list[Suggestion]:
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+        origin = {"recorded": now, "archive": self._store.location}
+        self._results.write(
+            {one.id: suggestion_document(one) | origin | {"stamp": self._stamp(one.article)} for one in batch}
+        )
+        self._written += len(batch)
+        return batch
 
     def _resumed(self, articles: Iterable[Article]) -> Iterator[Suggestion]:
         """Recorded and fresh suggestions together, in the order of the articles."""

@@ -69,9 +69,8 @@ class Results:
             check_format(self.index.location, found["format"], RESULTS_FORMAT)
 
     def suggestions(self, ids: Iterable[str]) -> dict[str, Json]:
-        """Those that are recorded, without their texts."""
-        found = self.index.get(list(ids), _source_excludes="title,body")
-        return {document["_id"]: document["_source"] for document in found}
+        """Those that are recorded. They come whole, since the server is slower to leave a field out."""
+        return {document["_id"]: document["_source"] for document in self.index.get(list(ids))}
 
     def write(self, suggestions: Mapping[str, Mapping[str, Any]]) -> None:
         """Neighbours go first, so that a suggestion in the index vouches for all of its own."""

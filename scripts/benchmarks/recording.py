@@ -13,7 +13,7 @@ from scripts.benchmarks.elasticsearch import server
 from scripts.benchmarks.harness import archive_of, corpus_file, print_table, run_esknn
 from tests.foreign import OPTION, create_foreign_index
 
-SIZES = (20_000, 80_000)
+SIZES = (10_000, 50_000)
 
 
 def measure(base: str, size: int) -> Iterator[Sequence[object]]:
