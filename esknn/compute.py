@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice, pairwise
@@ -35,9 +35,9 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(sig, target_context)
 
 
-def kernel(function: Function, *, fastmath: Collection[str] = ()) -> Function:
+def kernel(function: Function, **options: object) -> Function:
     """Compile a loop. It releases the GIL, so plain threads run it in parallel."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(fastmath) or False)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With nowhere to write, as in a locked-down container, each process compiles for itself.
     with suppress(RuntimeError):
         compiled._cache = _QuickCache(function)
@@ -46,7 +46,16 @@ def kernel(function: Function, *, fastmath: Collection[str] = ()) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """A kernel that may reorder floating-point sums, which lets them vectorise."""
-    return kernel(function, fastmath=("reassoc", "contract", "nsz"))
+    return kernel(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing and that only kernels call.
+
+    It counts no references, over which threads would contend, and compiles faster for having no wrapper.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 def thread_count() -> int:

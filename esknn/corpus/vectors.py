@@ -93,13 +93,18 @@ def distinct_keys(parts: Sequence[Keys]) -> Keys:
 @kernel
 def find_keys(ascending: Keys, wanted: Keys) -> Integers:
     """The position of each wanted key, or -1."""
-    found = np.full(len(wanted), -1, np.int32)
     size = len(ascending)
-    for index in range(len(wanted) if size else 0):
-        key = wanted[index]
-        # Keys are evenly spread, so a key's value says nearly where it is: gallop from there.
-        low = high = min(int(key * (size / 2.0**64)), size - 1)
-        step = 8
+    if size == 0:
+        return np.full(len(wanted), -1, np.int32)
+    # Keys are evenly spread, so a key's value says nearly where it is, and the key found there says by how
+    # much that is off. In a loop of their own, these cache misses overlap.
+    found, density = np.empty(len(wanted), np.int32), size / 2.0**64
+    for index, key in enumerate(wanted):
+        guess = min(int(key * density), size - 1)
+        found[index] = min(max(guess + int((float(key) - float(ascending[guess])) * density), 0), size - 1)
+    for index, key in enumerate(wanted):
+        low = high = found[index]
+        step = 4
         while low > 0 and ascending[low] > key:
             low, high, step = max(low - step, 0), low, step * 4
         while high < size - 1 and ascending[high] < key:
@@ -107,8 +112,7 @@ def find_keys(ascending: Keys, wanted: Keys) -> Integers:
         while low < high:
             middle = (low + high) // 2
             low, high = (middle + 1, high) if ascending[middle] < key else (low, middle)
-        if ascending[low] == key:
-            found[index] = low
+        found[index] = low if ascending[low] == key else -1
     return found
 
 

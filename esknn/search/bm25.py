@@ -5,7 +5,7 @@ Over the distinct terms of the query: Σ saturation(tf, dl / avdl) · idf(n, N).
 
 import numpy as np
 
-from esknn.compute import Floats, Integers, kernel
+from esknn.compute import Floats, Integers, inner_kernel
 
 SMALL_ARCHIVE = 100
 SMALL_ARCHIVE_FLOOR = 0.01
@@ -22,19 +22,19 @@ def idf(frequencies: Integers, articles: int) -> Floats:
     return np.maximum(np.log((articles - frequencies + 0.5) / (frequencies + 0.5)), floor)
 
 
-@kernel
+@inner_kernel
 def saturation(count: float, relative_length: float) -> float:
     """2·tf / (tf + dl/avdl), which stays below 2."""
     return 2.0 * count / (count + relative_length)
 
 
-@kernel
+@inner_kernel
 def rounded(score: float) -> float:
     """Scores that are equal after this are ties, whatever order their terms were added in."""
     return np.rint(score * 10.0**SCORE_DECIMALS) / 10.0**SCORE_DECIMALS  # type: ignore[no-any-return]
 
 
-@kernel
+@inner_kernel
 def similarity(columns: Integers, counts: Floats, relative_length: float, weights: Floats) -> float:
     """One article's score, given the idf of each of the query's terms in `weights` and 0 elsewhere."""
     score = 0.0

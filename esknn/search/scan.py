@@ -9,11 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esknn.compute import Flags, Floats, Integers, Keys, kernel
+from esknn.compute import Flags, Floats, Integers, Keys, inner_kernel, kernel
+from esknn.lanes import prefetch
 from esknn.search.bm25 import SCORE_DECIMALS, similarity
 from esknn.search.postings import IMPACT_SCALE, RUN, Postings
 
 _MAX_BOUND = 65535
+# A dense term's factor loses two bits to fit a byte, so that its products fit 16 bits and vectorise widely.
+_DENSE_SHIFT = 2
+_MAX_DENSE_FACTOR = 255 << _DENSE_SHIFT
 
 
 class Forward(NamedTuple):
@@ -67,19 +71,21 @@ def scan_segment(
     peaks = np.empty(len(bounds) // RUN, np.uint16)
     weights = np.zeros(len(postings.frequencies))
     terms = np.empty(len(local_columns), np.uint32)
+    dense = np.empty((len(local_columns) + 3, 2), np.uint32)
     for query in range(start, stop):
-        count, total = 0, 0.0
+        count, total, heaviest_dense = 0, 0.0, 0.0
         for column in search.columns[search.offsets[query] : search.offsets[query + 1]]:
-            term = local_columns[column]
-            if term >= 0 and search.weights[column] > 0:
-                terms[count], weights[term] = term, search.weights[column]
-                total += search.weights[column]
+            term, weight = local_columns[column], search.weights[column]
+            if term >= 0 and weight > 0:
+                terms[count], weights[term] = term, weight
+                total += weight
+                heaviest_dense = max(heaviest_dense, weight * (postings.dense_rows[term] >= 0))
                 count += 1
         if count == 0:
             continue
-        # Rounding up costs each term two units at most. A scale of 0 sends every article to exact scoring.
-        scale = max(_MAX_BOUND - 2 * count, 0) / total
-        slack = _add_impacts(bounds, postings, terms[:count], weights, scale) if scale else _MAX_BOUND
+        # Rounding up costs each term four units at most. A scale of 0 sends every article to exact scoring.
+        scale = min(max(_MAX_BOUND - 4 * count, 0) / total, (_MAX_DENSE_FACTOR - 1) / heaviest_dense)
+        slack = _add_impacts(bounds, postings, terms[:count], weights, scale, dense) if scale else _MAX_BOUND
         _find_peaks(bounds, peaks)
         units = scale * IMPACT_SCALE / 256 / drift
         k = search.rows.shape[1]
@@ -96,20 +102,29 @@ def scan_segment(
             weights[term] = 0
 
 
-@kernel
-def _add_impacts(bounds: Integers, postings: Postings, terms: Integers, weights: Floats, scale: float) -> int:
-    """Fill `bounds`, and return by how much they may fall short, because dense terms round down."""
-    bounds[:] = 0
-    dense = postings.dense
-    rows, factors = np.zeros(len(terms) + 3, np.uint32), np.zeros(len(terms) + 3, np.uint16)
+@inner_kernel
+def _add_impacts(
+    bounds: Integers, postings: Postings, terms: Integers, weights: Floats, scale: float, dense: Integers
+) -> int:
+    """Fill `bounds`, and return by how much they may fall short, because dense terms round down.
+
+    `dense` is room for the row and the factor of each dense term.
+    """
     count = 0
     for term in terms:
         if postings.dense_rows[term] >= 0:
-            rows[count], factors[count] = postings.dense_rows[term], int(weights[term] * scale) + 1
+            dense[count, 0] = postings.dense_rows[term]
+            dense[count, 1] = (int(weights[term] * scale) >> _DENSE_SHIFT) + 1
             count += 1
+        else:
+            # The lists are short and far apart. Their first lines arrive while the columns are added.
+            start = np.int64(postings.starts[term])
+            prefetch(postings.rows, start), prefetch(postings.rows, start + 32)
+            prefetch(postings.impacts, start)
+    dense[count : count + 3] = 0
+    bounds[:] = 0
     for at in range(0, count, 4):
-        four = (dense[rows[at]], dense[rows[at + 1]], dense[rows[at + 2]], dense[rows[at + 3]])
-        _add_columns(bounds, four, (factors[at], factors[at + 1], factors[at + 2], factors[at + 3]))
+        _add_columns(bounds, postings.dense, dense[at : at + 4])
     for term in terms:
         factor = np.uint32(int(weights[term] * scale) + 1)
         _add_list(
@@ -118,15 +133,20 @@ def _add_impacts(bounds: Integers, postings: Postings, terms: Integers, weights:
     return count
 
 
-@kernel
+@inner_kernel
 def _scaled(impact: np.uint8, factor: np.uint16) -> np.uint16:
-    """impact · factor / 256, spelled so that it compiles to one multiply-high instruction."""
-    return np.uint16(np.uint32(np.uint32(np.uint16(impact << 8)) * np.uint32(factor)) >> np.uint32(16))
+    return np.uint16(np.uint16(impact * factor) >> np.uint16(8 - _DENSE_SHIFT))
 
 
-@kernel
-def _add_columns(bounds: Integers, columns: tuple[Integers, ...], factors: tuple[np.uint16, ...]) -> None:
-    first, second, third, fourth = columns
+@inner_kernel
+def _add_columns(bounds: Integers, columns: Integers, four: Integers) -> None:
+    first, second, third, fourth = (
+        columns[four[0, 0]],
+        columns[four[1, 0]],
+        columns[four[2, 0]],
+        columns[four[3, 0]],
+    )
+    factors = np.uint16(four[0, 1]), np.uint16(four[1, 1]), np.uint16(four[2, 1]), np.uint16(four[3, 1])
     for row in range(len(bounds)):
         bounds[row] += (
             _scaled(first[row], factors[0])
@@ -136,7 +156,7 @@ def _add_columns(bounds: Integers, columns: tuple[Integers, ...], factors: tuple
         )
 
 
-@kernel
+@inner_kernel
 def _add_list(
     bounds: Integers, rows: Integers, impacts: Integers, start: int, stop: int, factor: np.uint32
 ) -> None:
@@ -144,7 +164,7 @@ def _add_list(
         bounds[rows[entry]] += (impacts[entry] * factor >> np.uint32(8)) + np.uint32(1)
 
 
-@kernel
+@inner_kernel
 def _find_peaks(bounds: Integers, peaks: Integers) -> None:
     for run in range(len(peaks)):
         peak = np.uint16(0)
@@ -153,7 +173,7 @@ def _find_peaks(bounds: Integers, peaks: Integers) -> None:
         peaks[run] = peak
 
 
-@kernel
+@inner_kernel
 def _kth_largest(values: Integers, k: int) -> int:
     found = 0
     for bit in range(15, -1, -1):
@@ -165,7 +185,7 @@ def _kth_largest(values: Integers, k: int) -> int:
     return found
 
 
-@kernel
+@inner_kernel
 def _rescore(
     search: Search,
     query: int,
@@ -195,13 +215,13 @@ def _rescore(
                     limit = max(least, _bound_needed(scores[-1], units, slack))
 
 
-@kernel
+@inner_kernel
 def _bound_needed(score: float, units: float, slack: int) -> int:
     # With no slack, a bound of 0 means that no term is shared.
     return max(int((score - 10.0**-SCORE_DECIMALS) * units), 1) - slack
 
 
-@kernel
+@inner_kernel
 def offer(search: Search, query: int, row: int, score: float) -> None:
     """Put an article in its place among a query's best. Ties break by id, and no article finds itself."""
     asking, archived = search.asking, search.archived
@@ -222,7 +242,7 @@ def offer(search: Search, query: int, row: int, score: float) -> None:
         rows[rank], scores[rank] = row, score
 
 
-@kernel
+@inner_kernel
 def _compare(these: Identities, this: int, those: Identities, that: int) -> int:
     this_start, that_start = these.offsets[this], those.offsets[that]
     this_size, that_size = these.offsets[this + 1] - this_start, those.offsets[that + 1] - that_start
