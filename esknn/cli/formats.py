@@ -73,7 +73,7 @@ def _draw(suggestion: "Suggestion") -> "RenderableType":
         heading.append(f"  → {_line('、'.join(suggestion.categories))}", "bold cyan")
     if suggestion.link:
         verdict.append(f"\n  {suggestion.link}", "dim")
-    if evidence := suggestion.evidence:
+    if (evidence := suggestion.evidence) and evidence.shares:
         shares = table("part of speech", f"share of {evidence.words:,} words", "usual")
         for part in evidence.shares:
             shares.add_row(part.name, f"{part.share:.1%}", f"{part.usual:.1%}")

@@ -52,7 +52,7 @@ def _lines(source: Source, text: Text, objects: Objects) -> Iterator[Article]:
     loads, to_article = orjson.loads, objects.to_article
     # The parser works on UTF-8, so decoding that first would double the cost of a long article.
     is_raw = source.encoding == "utf_8" and "\n" in text.head
-    lines: Iterator[str] | Iterator[bytes] = text.utf8_lines() if is_raw else text.lines()
+    lines: Iterator[str | bytes] = text.utf8_lines() if is_raw else text.lines()
     for source.position, line in enumerate(lines, 1):
         if line.isspace():
             continue

@@ -46,7 +46,7 @@ _OTHER_FORMATS = {
 class Text(NamedTuple):
     head: str
     """The beginning, to tell the format by."""
-    stream: io.TextIOWrapper
+    stream: "io.TextIOWrapper[io.BufferedReader]"
 
     def lines(self) -> Iterator[str]:
         """Each ends in a plain newline. One of over MAX_RECORD_LENGTH comes in pieces."""
