@@ -18,7 +18,7 @@ EDITED_SHARE = 0.05
 
 
 def edited(text: str, chance: random.Random) -> str:
-    """With a twentieth of its characters, and at least one, deleted, replaced or inserted, in runs of up to 4."""
+    """With a twentieth of its characters, at least one, deleted, replaced or inserted in runs of up to 4."""
     left = max(round(len(text) * EDITED_SHARE), 1)
     while left:
         length = chance.randint(1, min(left, 4))
