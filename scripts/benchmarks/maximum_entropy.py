@@ -1,6 +1,5 @@
-"""One fit of `me` against scikit-learn's solvers to the same objective, and `train` at the paper's scale."""
+"""One fit of `me` against scikit-learn's solvers to the same objective."""
 
-import tempfile
 import warnings
 from functools import partial
 
@@ -17,8 +16,7 @@ from esknn.methods.dual_ascent import Solver
 from esknn.methods.maximum_entropy import LEVELS, TOLERANCE, MaximumEntropy
 from esknn.methods.training import Training
 from esknn.methods.word_model import Features
-from scripts.benchmarks import newspaper
-from scripts.benchmarks.harness import archive_of, corpus_file, print_table, run_esknn, timed
+from scripts.benchmarks.harness import archive_of, corpus_file, print_table, timed
 
 CORPORA = ("jser", "livedoor")
 SOLVERS = ("lbfgs", "newton-cg", "sag", "saga")
@@ -69,11 +67,6 @@ def run() -> None:
             ["corpus", "esknn", *SOLVERS, "fastest peer / esknn"],
             map(_race, CORPORA),
         )
-    print_table(
-        f"train on {newspaper.ARTICLES:,} articles, tuning included",
-        ["method", "seconds", "peak MB"],
-        map(_train_at_scale, ("me", "nb")),
-    )
 
 
 def _race(name: str) -> list[object]:
@@ -99,9 +92,3 @@ def _time_peer(problem: Problem, solver: str, target: float, patience: float) ->
         else:
             short = iterations
     return best, True
-
-
-def _train_at_scale(method: str) -> list[object]:
-    with tempfile.TemporaryDirectory() as models:
-        process = run_esknn("train", "--method", method, "--archive", newspaper.archive(), "--models", models)
-    return [method, process.seconds, process.peak_megabytes]
