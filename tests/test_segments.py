@@ -8,7 +8,7 @@ import pytest
 import esknn
 from esknn.analyzers import analyzer_named
 from esknn.search import Queries, Searcher, searcher
-from esknn.stores.embedded import writer
+from esknn.stores.embedded import shelf, writer
 from tests.reference import assert_exact
 
 WHITESPACE = analyzer_named("whitespace")
@@ -17,6 +17,8 @@ WHITESPACE = analyzer_named("whitespace")
 @pytest.fixture
 def archive(monkeypatch):
     monkeypatch.setattr(writer, "SEGMENT_SIZE", 64)
+    monkeypatch.setattr(shelf, "_SPARE_ROWS", 150)
+    monkeypatch.setattr(shelf, "_SPARE_ITEMS", 400)
     with esknn.open("archive") as opened:
         yield opened
 

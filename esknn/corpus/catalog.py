@@ -143,6 +143,16 @@ class Catalog:
     def take(self, rows: Integers) -> "Catalog":
         return Catalog(self.ids.take(rows), self.labels.take(rows), self.days[rows], self.fingerprints[rows])
 
+    def first(self, count: int) -> "Catalog":
+        """The first rows, sharing this catalog's memory."""
+        ids, labels = self.ids, self.labels
+        return Catalog(
+            Strings(ids.data[: ids.offsets[count]], ids.offsets[: count + 1]),
+            Labels(labels.categories, labels.offsets[: count + 1], labels.columns[: labels.offsets[count]]),
+            self.days[:count],
+            self.fingerprints[:count],
+        )
+
     def stamps(self) -> Keys:
         """A hash of each article's text and categories, by which a model knows what it was trained on."""
         names = np.array([xxh3_64_intdigest(name.encode()) for name in self.labels.categories], np.uint64)

@@ -1,13 +1,13 @@
 """Exact top-k search over a term matrix that is held in segments."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from esknn.compute import Flags, Floats, Integers, map_ahead, map_ranges, offsets_of
+from esknn.compute import Flags, Floats, Integers, map_ahead, map_ranges
 from esknn.corpus import Catalog, Corpus, TermVectors
 from esknn.corpus.vectors import find_keys
 from esknn.search.bm25 import idf
@@ -49,12 +49,13 @@ class Segment:
 class Searcher:
     """Finds neighbours among the articles that are alive. Only those count in N, n and avdl."""
 
-    def __init__(self, catalog: Catalog, segments: Sequence[Segment]) -> None:
+    def __init__(self, catalog: Catalog, segments: Mapping[int, Segment]) -> None:
+        """`segments` are keyed by the row of `catalog` at which each starts."""
         self.catalog = catalog
-        self._segments = segments
-        self._first_rows = offsets_of(len(segment.vectors) for segment in segments)
-        self._articles = sum(segment.articles for segment in segments)
-        total_length = sum(segment.total_length for segment in segments)
+        self._first_rows = np.array(sorted(segments), np.int64)
+        self._segments = [segments[row] for row in sorted(segments)]
+        self._articles = sum(segment.articles for segment in self._segments)
+        total_length = sum(segment.total_length for segment in self._segments)
         self._average_length = average_length(total_length, self._articles)
 
     @classmethod
@@ -70,12 +71,8 @@ class Searcher:
             postings = invert(vectors, lengths[rows], average)
             return Segment(vectors, lengths[rows], postings, average, living[rows])
 
-        return cls(corpus.catalog, list(map_ahead(segment_at, range(0, len(corpus), SEGMENT_SIZE))))
-
-    def among(self, alive: Flags) -> "Searcher":
-        """A searcher of other articles from the same segments."""
-        shares = zip(self._segments, np.split(alive.copy(), self._first_rows[1:-1]), strict=False)
-        return Searcher(self.catalog, [replace(segment, alive=share) for segment, share in shares])
+        starts = range(0, len(corpus), SEGMENT_SIZE)
+        return cls(corpus.catalog, dict(zip(starts, map_ahead(segment_at, starts), strict=True)))
 
     def search(self, queries: Corpus, k: int) -> Neighbours:
         keys = queries.vectors.keys

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from esknn.corpus import Catalog
 from esknn.search import Searcher, Segment
 from esknn.stores.base import Summary
 from esknn.stores.embedded.segments import Block, Entry
+from esknn.stores.embedded.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,15 @@ class Snapshot:
         self, folder: Path, commit: str, manifest: Sequence[Entry], previous: "Snapshot | None"
     ) -> None:
         self.commit = commit
+        self.shelf: Shelf = previous.shelf if previous else Shelf()
         known = {part.entry: part for part in previous.parts} if previous else {}
         self.parts: list[Part] = [known.get(entry) or Part.load(folder, entry) for entry in manifest]
 
     @cached_property
     def searcher(self) -> Searcher:
-        catalog = Catalog.concatenate([part.block.corpus.catalog for part in self.parts])
-        return Searcher(catalog, [part.segment for part in self.parts])
+        catalogs = {part.entry.articles: part.block.corpus.catalog for part in self.parts}
+        catalog, first_rows = self.shelf.place(catalogs)
+        return Searcher(catalog, dict(zip(first_rows, (part.segment for part in self.parts), strict=True)))
 
     @cached_property
     def summary(self) -> Summary:

@@ -56,8 +56,7 @@ class EmbeddedStore(Store[_Prepared]):
             return self._database.is_created()
 
     def identity(self) -> Identity:
-        with self._reading() as database:
-            return Identity(**database.settings()["identity"])
+        return Identity(**self._settings()["identity"])
 
     def summary(self) -> Summary:
         return self._snapshot().summary
@@ -82,13 +81,13 @@ class EmbeddedStore(Store[_Prepared]):
             return database.titles(ids)
 
     def articles(self) -> Iterator[Article]:
-        self._check_readable()
+        self._settings()
         # A connection of its own, so that the caller may write between two articles.
         with closing(Database(self._path)) as database, database.transaction():
             yield from database.articles()
 
     def scan(self, *, with_texts: bool = False) -> Iterator[Page]:
-        self._check_readable()
+        self._settings()
         with closing(Database(self._path)) as database, self._pinned(database) as snapshot:
             for part in snapshot.parts:
                 serials = part.block.serials
@@ -96,8 +95,7 @@ class EmbeddedStore(Store[_Prepared]):
                 yield Page(part.block.take(np.flatnonzero(part.segment.alive)).corpus, texts)
 
     def mark(self) -> dict[str, Any]:
-        with self._reading() as database:
-            settings = database.settings()
+        settings = self._settings()
         return {"serial": settings["serial"], "deletions": settings["deletions"]}
 
     def changes_since(self, mark: Mapping[str, Any]) -> int:
@@ -106,8 +104,7 @@ class EmbeddedStore(Store[_Prepared]):
             return database.count_after(mark["serial"]) + deletions
 
     def renames(self) -> list[tuple[str, str]]:
-        with self._reading() as database:
-            return [(old, new) for old, new in database.settings().get("renames", [])]
+        return [(old, new) for old, new in self._settings().get("renames", [])]
 
     def record_rename(self, old: str, new: str) -> None:
         self._database.set(renames=[*self.renames(), (old, new)])
@@ -134,7 +131,7 @@ class EmbeddedStore(Store[_Prepared]):
                 del self._local.writer
 
     def rebuild(self) -> None:
-        self._check_readable()
+        self._settings()
         with self._committing() as database:
             identity = self.identity()
             self._analyzer = analyzer_named(identity.analyzer)
@@ -212,20 +209,26 @@ class EmbeddedStore(Store[_Prepared]):
                 f"{self.location} holds other things and no archive. Choose a new or an empty folder."
             )
 
-    def _check_readable(self) -> None:
-        if not self.exists():
-            raise StoreError(f"There is no archive in {self.location}. Create one with `esknn index FILE`.")
-        with self._database.transaction():
-            check_format(self.location, self._database.settings().get("format"), FORMAT)
+    def _settings(self) -> dict[str, Any]:
+        """Raises unless there is an archive that this version can read."""
+        if self._path.exists():
+            with self._database.transaction():
+                if self._database.is_created():
+                    settings = self._database.settings()
+                    check_format(self.location, settings.get("format"), FORMAT)
+                    return settings
+        raise StoreError(f"There is no archive in {self.location}. Create one with `esknn index FILE`.")
 
     @contextmanager
     def _reading(self) -> Iterator[Database]:
-        self._check_readable()
+        self._settings()
         with self._database.transaction():
             yield self._database
 
     def _snapshot(self) -> Snapshot:
-        self._check_readable()
+        commit, latest = self._settings()["commit"], self._latest
+        if latest and latest.commit == commit:
+            return latest
         with self._pinned(self._database) as snapshot:
             return snapshot
 
