@@ -12,7 +12,7 @@ from esknn.cli.options import Command, FieldNames
 _retrieval_option = click.option(
     "--retrieval",
     type=click.Choice(["exact", "mlt"]),
-    help="How an index finds neighbours: mlt is faster, and approximate. By default exact where it can be.",
+    help="How an index finds neighbours: mlt is approximate, but faster on long texts. By default exact.",
 )
 _shards_option = click.option("--shards", type=click.IntRange(1), help="For a new index: its primary shards.")
 _replicas_option = click.option(

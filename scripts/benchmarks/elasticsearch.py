@@ -60,7 +60,7 @@ def by_store(archive: Archive) -> Search:
 def by_plain_query(url: str) -> Search:
     """All terms, no rescoring, and nothing fetched but the categories that a vote needs."""
     index, options = Index.at(url), {"size": K, "track_total_hits": False, "_source": ["categories"]}
-    template = more_like_this(TERMS, "", 1000)["more_like_this"]
+    template = more_like_this(TERMS, "", 1000, "terms")["more_like_this"]
 
     def search(queries: Queries) -> list[list[str]]:
         likes = [{"more_like_this": template | {"like": [line]}} for line in queries.terms.lines()]

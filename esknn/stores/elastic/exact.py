@@ -105,7 +105,6 @@ class _Search:
             for term, boost in zip(self.terms, boosts.tolist(), strict=True)
         ]
         view, vectors = self.analysis.view, self.queries.terms.vectors
-        conditions = {"filter": view.conditions, "minimum_should_match": 1} if view.identity.filter else {}
         for query, (start, stop) in enumerate(pairwise(vectors.offsets.tolist())):
             columns = vectors.columns[start:stop]
             columns = columns[boosts[columns] > 0]
@@ -118,7 +117,7 @@ class _Search:
                     query,
                     mine,
                     {
-                        "query": {"bool": {"should": should, **conditions}},
+                        "query": view.scored_by(should),
                         **view.fetching(self.analysis.source),
                     },
                 )

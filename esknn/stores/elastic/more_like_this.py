@@ -24,7 +24,7 @@ _TITLE_QUERY_TERMS = 30
 _UNSEEN_WEIGHT = 1e-6
 
 
-def more_like_this(field: str, text: str, terms: int, **analyzer: str) -> Json:
+def more_like_this(field: str, text: str, terms: int, analyzer: str) -> Json:
     """Every parameter is set, because the defaults find nothing for a short text or in a small index."""
     from elasticsearch.dsl import query as dsl
 
@@ -41,7 +41,7 @@ def more_like_this(field: str, text: str, terms: int, **analyzer: str) -> Json:
         boost_terms=0,
         include=True,
         fail_on_unsupported_field=True,
-        **analyzer,
+        analyzer=analyzer,
     ).to_dict()
 
 
@@ -60,7 +60,7 @@ def similar_neighbours(analysis: Analysis, queries: Queries, k: int) -> Neighbou
 
 def search_template() -> Json:
     """Neighbours and their votes in one request, for an index with a server analyzer."""
-    should = [more_like_this(field, "{{text}}", _QUERY_TERMS) for field in ("title", "body")]
+    should = [more_like_this(field, "{{text}}", _QUERY_TERMS, "japanese") for field in ("title", "body")]
     votes = {
         "terms": {"field": "categories", "size": 10, "shard_size": 1000, "order": {"votes": "desc"}},
         "aggregations": {"votes": {"sum": {"field": "vote"}}},
@@ -97,4 +97,4 @@ def _query(analysis: Analysis, terms: Sequence[str]) -> Json:
     for field in analysis.searched:
         limit = limits.get(field, _QUERY_TERMS)
         should.append(more_like_this(field, " ".join(terms[:limit]), limit, analyzer="whitespace"))
-    return {"bool": {"should": should, "minimum_should_match": 1, "filter": analysis.view.conditions}}
+    return analysis.view.scored_by(should)

@@ -52,6 +52,10 @@ class View(ABC):
         """The archive's documents that match all the queries."""
         return {"bool": {"filter": [*self.conditions, *queries]}}
 
+    def scored_by(self, clauses: list[Json]) -> Json:
+        """The archive's documents that match any of the clauses, each of which looks for terms."""
+        return {"bool": {"should": clauses, "minimum_should_match": 1, "filter": self.conditions}}
+
     def aggregate(self, aggregations: Json, *queries: Json) -> tuple[int, Json]:
         """With the number of articles. The server caches the reply until the index changes."""
         body = {

@@ -26,6 +26,10 @@ class OwnView(View):
         title, body, categories, date = map(source.get, self.paths)
         return Article(hit["_id"], title, body, categories, date, confirmation_of(source))
 
+    def scored_by(self, clauses: list[Json]) -> Json:
+        # Only articles have terms, and any condition would halve the engine's speed.
+        return super().scored_by(clauses) if self.identity.filter else {"bool": {"should": clauses}}
+
     def summary(self) -> Summary:
         articles, found = self.aggregate({"all": {"terms": {"field": "categories", "size": MOST_CATEGORIES}}})
         if found["all"]["sum_other_doc_count"]:
