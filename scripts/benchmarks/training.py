@@ -23,16 +23,15 @@ LINEAR_SVC = {"C": 0.3}
 
 def run() -> None:
     print_table("Training on watchers", ("", "s", "R-precision"), _beside_peers())
-    with TemporaryDirectory(dir=work_folder()) as models:
-        archive = ("--archive", newspaper.archive(), "--models", models)
-        print_table(
-            f"`esknn train` on {newspaper.ARTICLES:,} generated articles",
-            ("method", "s", "peak MB"),
-            (
-                (name, *run_esknn("train", "--method", name, *archive)[:2])
-                for name in ("blend", "knn", "nb", "me")
-            ),
-        )
+    archive = newspaper.archive()
+    print_table(
+        f"`esknn train` on {newspaper.ARTICLES:,} generated articles",
+        ("method", "s", "peak MB"),
+        (
+            (name, *run_esknn("train", "--method", name, "--archive", archive)[:2])
+            for name in ("blend", "knn", "nb", "me")
+        ),
+    )
 
 
 def _beside_peers() -> Iterator[tuple[object, ...]]:
