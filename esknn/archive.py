@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from esknn import decisions
 from esknn.analyzers.pos import is_pos, with_segment
-from esknn.articles import Article, in_batches
+from esknn.articles import Article, as_articles, in_batches
 from esknn.categories import Category, Renaming, list_categories, merge, rename
 from esknn.compute import map_ahead
 from esknn.corpus import Corpus
@@ -40,6 +40,7 @@ log = logging.getLogger("esknn")
 
 DEFAULT_ARCHIVE = "esknn-archive"
 MAX_NEIGHBOURS = 1000
+MAX_TOP = 1_000_000
 
 Result = TypeVar("Result")
 
@@ -97,7 +98,7 @@ class Archive:
 
     def index(
         self,
-        articles: Iterable[Article],
+        articles: Iterable[Article] | Article,
         *,
         analyzer: str | None = None,
         segment: int | None = None,
@@ -113,11 +114,13 @@ class Archive:
         """
         analyzer = with_segment(analyzer, segment)
         with self.progress.task("Indexing") as advance:
-            return Importer(self.store, replace, confirmed, id_prefix).run(articles, analyzer, advance)
+            return Importer(self.store, replace, confirmed, id_prefix).run(
+                as_articles(articles), analyzer, advance
+            )
 
     def delete(self, ids: str | Iterable[str]) -> list[str]:
         """Remove articles, and return the ids of those that existed."""
-        self.store.identity()  # Raises if there is no archive, where writing would create one.
+        self.store.require()
         with self.store.writing():
             return self.store.delete([ids] if isinstance(ids, str) else list(map(str, ids)))
 
@@ -210,6 +213,8 @@ class Archive:
         kinds = [
             method_named(name) for name in dict.fromkeys([methods] if isinstance(methods, str) else methods)
         ]
+        for kind in kinds:
+            self.models.check_replaceable(kind.name)
         mark = self.models.mark()
         training = self._training(with_texts=any(kind.needs_texts for kind in kinds))
         return {kind.name: self.models.save(kind.fit(training), len(training.corpus), mark) for kind in kinds}
@@ -236,12 +241,14 @@ class Archive:
         `record` also writes them to the index `results`, from which those of an index's documents are taken
         the next time, unless `again`. With `kibana_url`, each has a link to its neighbours.
         """
-        _check_range("top", top, 1, math.inf)
+        _check_range("top", top, 1, MAX_TOP)
         _check_range("neighbours", neighbours, 0, MAX_NEIGHBOURS)
         if precision is not None and not 0 < precision < 1:
             raise EsknnError(f"precision must lie between 0 and 1, such as 0.95, not {precision}.")
         chosen = self.method(method or ("knn" if k else None), k)
         accept_from = math.inf if precision is None else chosen.confidence_for(precision)
+        if precision and accept_from == math.inf:
+            log.warning("Accepting nothing: %s", chosen.why_not(precision))
         neighbours = neighbours if chosen.shows_neighbours else 0
         ranker = Adaptation(chosen, self.models.folder) if adapt else chosen
 
@@ -259,8 +266,7 @@ class Archive:
             batches = self.map_batches("Classifying", work, some, in_turn=adapt)
             return (suggestion for suggestions in batches for suggestion in suggestions)
 
-        if isinstance(articles, str | Article):
-            articles = [Article(body=articles) if isinstance(articles, str) else articles]
+        articles = as_articles(Article(body=articles) if isinstance(articles, str) else articles)
         if not (record or kibana_url):
             return run(articles)
         from esknn.kibana.recording import deliver
@@ -282,7 +288,7 @@ class Archive:
         names = [methods] if isinstance(methods, str) else methods
         trained = self.models.names()
         usual = (trained or ["genre"]) if self._is_of_genres() else [*trained, Knn.name]
-        return evaluate(self, articles, names or usual, k, adapt)
+        return evaluate(self, as_articles(articles), names or usual, k, adapt)
 
     def method(self, name: str | None = None, k: int | None = None) -> Method:
         """A method that is ready to rank: by default the best one trained. `k` overrides that of knn."""
@@ -321,7 +327,7 @@ class Archive:
         if in_turn:
             yield from map(work, self.map_batches(description, lambda batch: batch, articles, find))
             return
-        self.store.identity()  # Raises if there is no archive, even if no article ever comes.
+        self.store.require()
 
         def analyse_and_work(live: Collection[str], some: list[Article]) -> tuple[int, Result]:
             queries = Queries(some, self.store.analyse(some))
@@ -361,8 +367,6 @@ class Archive:
         return training
 
 
-def _check_range(name: str, value: int, least: int, most: float) -> None:
+def _check_range(name: str, value: int, least: int, most: int) -> None:
     if not least <= value <= most:
-        raise EsknnError(
-            f"{name} must be at least {least}{f' and at most {most}' if most < math.inf else ''}."
-        )
+        raise EsknnError(f"{name} must be at least {least} and at most {most:,}.")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
@@ -17,6 +17,10 @@ MAX_ID_BYTES = 512
 MAX_CHARACTERS = 20_000_000
 MAX_CATEGORIES = 1000
 MAX_CATEGORY_LENGTH = 500
+_DERIVED_ID_LENGTH = 20
+
+Suggested: TypeAlias = Literal["review", "accept", "corrected"]
+"""Left for an editor, let through unseen, or either of these with its categories changed since."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +52,8 @@ class Article:
     categories: tuple[str, ...]
     date: str | None
     confirmed: Confirmation | None
-    suggested: bool
-    """Whether the categories came from `classify`, and so may not vote until an editor confirms them."""
+    suggested: Suggested | None
+    """Set if `classify` wrote it. Its categories may then not vote until an editor confirms them."""
 
     def __init__(
         self,
@@ -59,7 +63,7 @@ class Article:
         categories: Sequence[str] | str | None = None,
         date: str | datetime.date | None = None,
         confirmed: Confirmation | None = None,
-        suggested: bool = False,
+        suggested: Suggested | None = None,
     ) -> None:
         self.title = title if type(title) is str else _text("title", title)
         self.body = body if type(body) is str else _text("body", body)
@@ -74,7 +78,7 @@ class Article:
                 "such as --fields categories=tags.name"
             ) from None
         self.date = clean_date(date)
-        self.id = (id if type(id) is str else _name("the id", id)).strip() or self._derived_id()
+        self.id = (id if type(id) is str else _name("the id", id)).strip() or self.derived_id(self.categories)
         if len(self.id) * 4 > MAX_ID_BYTES and len(self.id.encode()) > MAX_ID_BYTES:
             raise InputError(f"the id {self.id[:30]}… is longer than {MAX_ID_BYTES} bytes")
         self.confirmed = confirmed
@@ -107,9 +111,25 @@ class Article:
             record["confirmed"] = self.confirmed.to_record()
         return record
 
-    def _derived_id(self) -> str:
-        parts = (self.title.strip(), self.body.strip(), self.date or "", *sorted(self.categories))
-        return xxh3_128_hexdigest("\0".join(parts).encode())[:20]
+    @property
+    def has_derived_id(self) -> bool:
+        return len(self.id) == _DERIVED_ID_LENGTH and self.id == self.derived_id(self.categories)
+
+    def derived_id(self, categories: Sequence[str]) -> str:
+        parts = (self.title.strip(), self.body.strip(), self.date or "", *sorted(categories))
+        return xxh3_128_hexdigest("\0".join(parts).encode())[:_DERIVED_ID_LENGTH]
+
+
+def as_articles(given: Iterable[Article] | Article) -> Iterable[Article]:
+    """Catches the usual slips in a call, without wrapping what `read` returned."""
+    if isinstance(given, Article):
+        return [given]
+    for item in given if isinstance(given, list | tuple) else ():
+        if not isinstance(item, Article):
+            raise InputError(f"Articles must be esknn.Article(...), not {type(item).__name__}.")
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        raise InputError("Articles must be esknn.Article(...), or come from esknn.read(FILE).")
+    return given
 
 
 def in_batches(

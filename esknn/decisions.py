@@ -12,8 +12,8 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from esknn.articles import Article, Confirmation
+from esknn.edits import as_confirmed, is_related
 from esknn.errors import ConflictError, InputError, StoreError
-from esknn.importing import as_confirmed, is_edit
 from esknn.methods import Batch, Ranking
 from esknn.methods.precedents import follow
 from esknn.search.overlap import near_copies
@@ -56,11 +56,6 @@ class DecisionConflictError(ConflictError):
 def get(store: Store[Any], ids: Sequence[str]) -> dict[str, Revision]:
     """Those of the articles that exist."""
     return {id: Revision(stored.article) for id, stored in store.get(ids).items()}
-
-
-def is_related(article: Article, known: Article) -> bool:
-    """Whether an article may take the place of the one that has its id."""
-    return article.is_blank or is_edit(article, known)
 
 
 def confirm(store: Store[Any], article: Article, version: str | None = None) -> Revision:
@@ -114,7 +109,7 @@ def follow_editors(store: Store[Any], batch: Batch, ranking: Ranking) -> Ranking
 
 
 def check_writable(store: Store[Any]) -> None:
-    store.identity()  # Raises if there is no archive, where writing would create one.
+    store.require()
     if store.is_read_only:
         raise StoreError(f"esknn may only read {store.location}.")
 

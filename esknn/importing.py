@@ -1,7 +1,5 @@
 """Indexing, with the rules that protect an archive from a careless import."""
 
-import datetime
-import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
@@ -9,18 +7,14 @@ from itertools import chain, islice
 from operator import is_not, length_hint
 from typing import Any, NamedTuple
 
-from esknn.analyzers.plain import Bigram
 from esknn.articles import Article, Confirmation, in_batches
 from esknn.compute import map_ahead
+from esknn.edits import as_confirmed, is_related
 from esknn.errors import ConflictError, InputError
 from esknn.inputs.source import Source
 from esknn.progress import Advance
 from esknn.renames import retired_names, with_names
 from esknn.stores import Store
-
-# A text is an edit of another if the shorter one has this share of its content in the longer.
-_EDIT_OVERLAP = 0.5
-_HIRAGANA = re.compile("[ぁ-ゟ]+")
 
 
 @dataclass
@@ -31,14 +25,18 @@ class IndexReport:
     unlabelled: int = 0
     blank: int = 0
     invalid: int = 0
+    unseen: int = 0
+    """Accepted by `classify` and not changed since, so machine labels that nobody has checked."""
     renamed: int = 0
     """Came with a category that has been renamed in the archive, and got its new name."""
     kept: list[str] = field(default_factory=list)
     """Ids whose new categories were not taken, because an editor had confirmed others."""
+    overruled: list[str] = field(default_factory=list)
+    """Ids that an editor had confirmed, and that this run confirmed under other categories."""
 
     @property
     def skipped(self) -> int:
-        return self.unchanged + self.unlabelled + self.blank + self.invalid
+        return self.unchanged + self.unlabelled + self.blank + self.invalid + self.unseen
 
 
 class _Changes(NamedTuple):
@@ -92,6 +90,9 @@ class Importer:
                     "vote or train. Once an editor has checked its categories, index it with --confirmed"
                 )
                 _refuse(articles, cause, may_skip=False)
+            if article.suggested == "accept":
+                self.report.unseen += 1
+                continue
             if not article.categories:
                 self.report.unlabelled += 1
                 continue
@@ -120,7 +121,12 @@ class Importer:
         stored = {} if self._is_empty else self.store.get([article.id for article in batch])
         articles: list[Article] = []
         expected: dict[str, Hashable | None] = {}
+        decided = self._confirmed_without_id([one for one in batch if one.id not in stored])
         for incoming in batch:
+            if incoming.id in decided:
+                self._note_conflict(incoming, decided[incoming.id])
+                self.report.unchanged += 1
+                continue
             known, version = stored.get(incoming.id, (None, None))
             if article := self._settle(incoming, known):
                 articles.append(article)
@@ -135,13 +141,20 @@ class Importer:
         if known is None:
             self.report.added += 1
             return as_confirmed(article, None) if self.confirmed and not article.confirmed else article
-        if not (self.replace or article.is_blank or is_edit(article, known)):
+        if not (self.replace or is_related(article, known)):
             raise ConflictError(
                 f"The id {article.id} belongs to 「{_excerpt(known)}」, but came with the unrelated text "
                 f"「{_excerpt(article)}」. If the input counts its ids anew, use --id-prefix. "
                 "To overwrite, use --replace."
             )
         if self.confirmed:
+            if known.confirmed and set(article.categories) != set(known.categories):
+                if article.suggested == "review" and not self.replace:
+                    # The machine's own answer, left as it was, cannot outweigh a decision.
+                    self.report.kept.append(article.id)
+                    article = changed(article, categories=known.categories)
+                else:
+                    self.report.overruled.append(article.id)
             article = as_confirmed(article, known)
         elif known.confirmed and not (self.replace or _is_confirmed_after(article, known.confirmed)):
             return self._with_editors_categories(article, known, known.confirmed)
@@ -150,13 +163,24 @@ class Importer:
     def _with_editors_categories(
         self, article: Article, known: Article, confirmation: Confirmation
     ) -> Article | None:
-        if set(article.categories) != set(known.categories):
-            self.report.kept.append(article.id)
+        self._note_conflict(article, known)
         update = self._counted(changed(article, categories=known.categories, confirmed=confirmation), known)
         if confirmation.previous or article.confirmed:
             return update
         # The editor added this article. Now that an import has it too, undoing must not delete it.
         return changed(update or known, confirmed=changed(confirmation, previous=article.categories))
+
+    def _note_conflict(self, article: Article, known: Article) -> None:
+        if set(article.categories) != set(known.categories):
+            self.report.kept.append(known.id)
+
+    def _confirmed_without_id(self, batch: list[Article]) -> dict[str, Article]:
+        """By incoming id. An article that came to an editor with no id or category has another derived id."""
+        if self._is_empty or self.replace:
+            return {}
+        earlier = {one.id: one.derived_id(()) for one in batch if one.has_derived_id}
+        stored = self.store.get(list(set(earlier.values()))) if earlier else {}
+        return {id: stored[old].article for id, old in earlier.items() if old in stored}
 
     def _counted(self, article: Article, known: Article) -> Article | None:
         if article == known:
@@ -164,41 +188,6 @@ class Importer:
             return None
         self.report.updated += 1
         return article
-
-
-def as_confirmed(article: Article, known: Article | None) -> Article:
-    """The article with an editor's confirmation, which holds all that undoing it must bring back."""
-    now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-    if known is None:
-        return changed(article, confirmed=Confirmation(now), suggested=False)
-    # A sheet of decisions may have lost any column but ids and categories, and spaces at its cells' ends.
-    edits = {
-        name: value
-        for name in ("title", "body", "date")
-        if (value := getattr(article, name))
-        and value.split() not in ([], (getattr(known, name) or "").split())
-    }
-    earlier = known.confirmed
-    if earlier and not edits and set(known.categories) == set(article.categories):
-        return known
-    replaced: dict[str, Any] = {name: getattr(known, name) for name in edits}
-    if earlier:
-        replaced["confirmed"] = Confirmation(earlier.at, earlier.previous).to_record()
-    history = (replaced, *(earlier.history if earlier else ())) if replaced else ()
-    confirmation = Confirmation(now, known.categories, history)
-    return changed(known, **edits, categories=article.categories, confirmed=confirmation)
-
-
-def is_edit(one: Article, other: Article) -> bool:
-    """Whether two texts are versions of one article."""
-    if one.text == other.text or one.text.split() == other.text.split():
-        return True
-    first, second = (set(line.split(" ")) for line in Bigram().analyse([one, other]).lines())
-    # Any two Japanese texts share their particles and verb endings.
-    content = {term for term in first | second if not _HIRAGANA.fullmatch(term)}
-    if first & content and second & content:
-        first, second = first & content, second & content
-    return len(first & second) >= _EDIT_OVERLAP * min(len(first), len(second))
 
 
 def _refuse(articles: Iterable[Article], cause: str, *, may_skip: bool) -> None:

@@ -1,12 +1,15 @@
 """Trained methods on disk: one file for each, which knows the archive that it belongs to."""
 
 import datetime
+import os
 import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from xxhash import xxh3_64_hexdigest
 
 from esknn.errors import DamagedError, ModelError
 from esknn.files import load_arrays, save_arrays
@@ -58,7 +61,7 @@ class Models:
         return self._chosen_folder or self._store.models_folder()
 
     def names(self) -> list[str]:
-        self._store.identity()  # Raises if there is no archive.
+        self._store.require()
         folder = self.folder
         return [name for name in METHODS if _path(folder, name).exists()]
 
@@ -67,6 +70,18 @@ class Models:
         renames, counts = len(self._store.renames()), self._store.summary().categories
         largest_first = sorted(counts, key=lambda name: (-counts[name], name))
         return self._store.mark() | {"renames": renames, "categories": largest_first}
+
+    def check_replaceable(self, name: str) -> None:
+        """A shared folder may hold another archive's model under this name."""
+        path = _path(self.folder, name)
+        if self._chosen_folder and path.exists():
+            with suppress(DamagedError, KeyError, TypeError):
+                header, _ = load_arrays(path)
+                is_ours = header["identity"]["archive"] == self._store.identity().archive
+                if not is_ours and header["place"] != self._place():
+                    raise ModelError(
+                        f"{path} belongs to another archive. Give each its own --models folder, or delete it."
+                    )
 
     def save(self, method: Method, articles: int, mark: dict[str, Any]) -> Model:
         trained = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
@@ -80,6 +95,7 @@ class Models:
             "format": FORMAT,
             "method": method.name,
             "identity": identity,
+            "place": self._place(),
             "about": about,
             "state": state,
         }
@@ -97,6 +113,11 @@ class Models:
         if renames := self._store.renames()[model.mark["renames"] :]:
             return replace(model, method=Renamed(model.method, successors(renames, model.mark["categories"])))
         return model
+
+    def _place(self) -> str:
+        """An archive that is made anew where one stood may take over its models folder."""
+        location = self._store.location
+        return xxh3_64_hexdigest(os.fsencode(location if "://" in location else Path(location).resolve()))
 
     def _read(self, name: str) -> _Loaded:
         kind, path = method_named(name), _path(self.folder, name)

@@ -64,7 +64,10 @@ class Suggestion:
         return "the article has no text" if self.article.is_blank else self._reason or NOTHING_KNOWN
 
     def to_record(self) -> dict[str, Any]:
-        """A line of `classify`'s output. It holds the text, so that `index --confirmed` can take it."""
+        """A line of `classify`'s output.
+
+        It holds the text, and the categories twice, so that `index --confirmed` can take it and see an edit.
+        """
         ranking = zip(self._names, self._scores, strict=True)
         evidence = self.evidence and asdict(self.evidence)
         optional = {"evidence": evidence, "reason": self.reason, "link": self.link, "date": self.article.date}
@@ -76,6 +79,7 @@ class Suggestion:
             "ranking": [{"category": name, "score": score} for name, score in ranking],
             "neighbours": [neighbour._asdict() for neighbour in self.neighbours],
             **{key: value for key, value in optional.items() if value},
+            "suggested": list(self.categories),
             "title": self.article.title,
             "body": self.article.body,
         }

@@ -9,10 +9,13 @@ import pytest
 from sklearn.svm import LinearSVC
 
 import esknn
+from esknn.articles import day_number
 from esknn.corpus import Labels
 from esknn.methods.linear import grams, solver
 from esknn.methods.linear.features import Vocabulary
+from esknn.methods.precedents import weighted_votes
 from esknn.methods.training import Training
+from esknn.search import Queries
 
 
 def invented(count, categories, seed=0, telling=0.25, meaning=lambda category, number: category):
@@ -178,3 +181,35 @@ def test_accuracy_on_real_articles(data, name, blend, knn):
 def test_labels_can_drop_the_categories_that_no_row_has():
     labels = Labels.of([["a"], ["b", "c"], ["c"]]).take(np.array([0, 2])).trimmed()
     assert (labels.categories, labels.to_list()) == (("a", "c"), [("a",), ("c",)])
+
+
+def test_a_date_in_the_far_future_does_not_take_over_the_vote():
+    articles = list(invented(300, 5))
+    wrong = replace(
+        articles[0], id="wrong", body=f"{articles[0].body} x y z", categories=["wrong"], date="2201-12-01"
+    )
+    with esknn.open("archive") as archive:
+        archive.index([*articles, wrong], analyzer="whitespace")
+        query = [esknn.Article(body=articles[0].body)]
+        neighbours = archive.store.neighbours(Queries(query, archive.store.analyse(query)), 50)
+    votes = weighted_votes(neighbours, np.zeros(1, int), 365, day_number(articles[-1].date))
+    assert neighbours.precedents.catalog.labels.categories[votes.argmax()] == articles[0].categories[0]
+
+
+def test_a_category_that_the_model_has_never_seen_is_not_accepted_unseen():
+    archive = trained(invented(1500, 4, telling=0.6))
+    archive.index(
+        esknn.Article(id, "", f"volcano ash lava{id} rock{id} w{id}", "eruptions") for id in range(60)
+    )
+    (suggestion,) = archive.classify("volcano ash closes the airport", precision=0.8)
+    assert ("eruptions" in suggestion.categories, suggestion.status) == (True, "review")
+
+
+def test_a_merge_drops_no_other_category(sample, new_articles):
+    archive = trained(sample, "bigram", "linear")
+    before = [set(one.categories) - {"政治", "経済", "科学"} for one in archive.classify(new_articles)]
+    scored = archive.evaluate(new_articles, "linear")
+    archive.merge_categories(["政治", "経済"], "科学")
+    assert all(map(set.issubset, before, (one.categories for one in archive.classify(new_articles))))
+    # The test articles' old names count as the new one.
+    assert archive.evaluate(new_articles, "linear").unknown_categories == scored.unknown_categories == {}

@@ -1,6 +1,8 @@
 """The commands' contract: what goes to which stream, and how mistakes end."""
 
+import gzip
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -94,6 +96,8 @@ def test_a_file_named_csv_gets_csv(cli, indexed, new_articles):
         ("classify", NEW, "--precision", 0.9),
         ("classify", NEW, "--method", "me"),
         ("classify", NEW, "-o", "no/such/folder.jsonl"),
+        ("classify", NEW, "-o", "today.xlsx"),
+        ("classify", NEW, "--top", 10**20),
         ("classify", "missing.jsonl"),
         ("index", NEW, "--analyzer", "bigram"),
         ("index", NEW, "--archive", "other", "--analyzer", "mecab"),
@@ -128,3 +132,27 @@ def test_help_loads_nothing_heavy(command):
     run = [sys.executable, "-X", "importtime", "-m", "esknn", *command.split(), "--help"]
     imported = subprocess.run(run, check=True, capture_output=True, text=True).stderr
     assert not {"numpy", "numba", "rich", "elasticsearch"} & set(imported.split())
+
+
+def test_a_file_named_gz_is_gzipped(cli, indexed, sample):
+    cli("export", "-o", "backup.jsonl.gz")
+    assert len(gzip.decompress(Path("backup.jsonl.gz").read_bytes()).splitlines()) == len(sample)
+    assert "20 to review" in cli("classify", NEW, "-o", "out.csv.gz").stderr
+    assert gzip.decompress(Path("out.csv.gz").read_bytes()).startswith(b"\xef\xbb\xbfid,")
+
+
+def test_training_leaves_another_archives_model_alone(cli):
+    for name in ("one", "other"):
+        cli("index", NEW, "--archive", name)
+    train = ("train", "--method", "nb", "--models", "shared", "--archive")
+    assert cli(*train, "one").exit_code == 0
+    assert "another archive" in cli(*train, "other").stderr
+    shutil.rmtree("one")
+    cli("index", NEW, "--archive", "one")
+    assert cli(*train, "one").exit_code == 0
+
+
+def test_settings_for_an_index_do_not_apply_to_a_folder_that_is_typed(cli):
+    Path("esknn.toml").write_text('archive = "http://localhost:9200/kiji"\nfilter = "NOT embargo:true"')
+    assert cli("index", NEW, "--archive", "copy").exit_code == 0
+    assert "is a folder" in cli("info", "--archive", "copy", "--filter", "a:b").stderr

@@ -149,7 +149,7 @@ def test_a_proxy_may_keep_or_rewrite_the_host(archive, host):
 
 
 def test_the_queue_is_ordered_by_doubt_and_keeps_clear_of_unrelated_ids(archive, sample, new_articles):
-    clashing = replace(new_articles[0], id=sample[0].id, suggested=True)
+    clashing = replace(new_articles[0], id=sample[0].id, suggested="review")
     client = client_of(archive, [clashing, new_articles[1], esknn.Article(body="zzz")])
     queued = client.get("/api/queue/0").json()
     assert (queued["stored"], queued["article"]["categories"]) == (None, [])

@@ -10,6 +10,7 @@ import pytest
 
 import esknn
 from esknn import Article, ConflictError, InputError
+from esknn.cli.formats import WRITERS
 
 RAIN = Article(
     "1", "西日本で大雨", "前線の影響で九州を中心に激しい雨が降り、川が増水した。", ["気象"], "2026-06-20"
@@ -111,7 +112,7 @@ def test_a_column_called_status_or_ranking_is_no_machine_label(archive):
 
 def test_suggested_articles_are_refused_from_python_too(archive):
     with pytest.raises(InputError, match="--confirmed"):
-        archive.index([replace(RAIN, id="3", suggested=True)])
+        archive.index([replace(RAIN, id="3", suggested="review")])
 
 
 def test_editors_win_over_a_later_import(archive):
@@ -153,3 +154,62 @@ def test_export_and_index_reproduce_an_archive_between_any_two_stores(cli, archi
     cli("export", "--archive", "copy", "-o", "back.jsonl")
     archive.index(esknn.read("back.jsonl"))
     assert contents(archive) == original
+
+
+def suggestions_file(form, *rows):
+    """Each row is an article, its status, what was suggested, and what an editor left."""
+    path = Path(f"suggested.{form}")
+    with path.open("wb") as stream:
+        WRITERS[form](
+            stream,
+            [
+                esknn.Suggestion(article, "blend", status, [name], [name], [0.9], [])
+                for article, status, name, _ in rows
+            ],
+        )
+    text = path.read_text("utf-8")
+    for _, _, suggested, left in rows:
+        # The first mention in a row is its categories.
+        text = text.replace(suggested, left, 1)
+    path.write_text(text, "utf-8")
+    return esknn.read(path)
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_what_went_through_unseen_is_not_an_editors_decision(archive, form):
+    unseen, corrected, checked = (replace(RAIN, id=id, body=f"{id}の記事") for id in "abc")
+    rows = [
+        (unseen, "accept", "甲", "甲"),
+        (corrected, "accept", "乙", "丁"),
+        (checked, "review", "丙", "丙"),
+    ]
+    report = archive.index(suggestions_file(form, *rows), confirmed=True)
+    assert (report.added, report.unseen) == (2, 1)
+    assert {id: one.article.categories for id, one in archive.get(["a", "b", "c"]).items()} == {
+        "b": ("丁",),
+        "c": ("丙",),
+    }
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_a_stale_sheet_does_not_undo_a_colleagues_decision(archive, form):
+    archive.index([replace(RAIN, categories=["災害"]), replace(STOCKS, categories=["市場"])], confirmed=True)
+    rows = [(RAIN, "review", "甲", "甲"), (STOCKS, "review", "乙", "丁")]
+    report = archive.index(suggestions_file(form, *rows), confirmed=True)
+    assert (report.kept, report.overruled) == (["1"], ["2"])
+    assert [contents(archive)[id].categories for id in "12"] == [("災害",), ("丁",)]
+
+
+def test_an_editor_wins_for_an_article_with_no_id_too(archive):
+    pasted = Article(body="美術館で新しい展覧会が始まった。")
+    archive.confirm(replace(pasted, categories=["文化"]))
+    report = archive.index(Article(body=pasted.body, categories=["教育"]))
+    assert (report.added, report.kept) == (0, [pasted.id])
+
+
+@pytest.mark.parametrize(
+    "given", ["news.jsonl", Path("news.jsonl"), ["text"], [{"body": "text"}], {"body": "text"}]
+)
+def test_what_is_no_article_gets_a_message(given):
+    with pytest.raises(InputError, match=r"esknn\.Article"):
+        esknn.open("archive").index(given)

@@ -78,7 +78,7 @@ def test_json_holds_any_article(articles, indent, is_array, encoding):
 )
 def test_suggestions_survive_a_spreadsheet(articles):
     content = suggestions_csv(articles)
-    expected = [replace(article, suggested=True) for article in articles]
+    expected = [replace(article, suggested="review") for article in articles]
     assert read(content, "suggested.csv") == expected
     assert read(through_a_spreadsheet(content), "corrected.csv") == expected
 

@@ -4,6 +4,7 @@ from functools import wraps
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import esknn
 from esknn.cli import terminal
@@ -18,6 +19,7 @@ _shards_option = click.option("--shards", type=click.IntRange(1), help="For a ne
 _replicas_option = click.option(
     "--replicas", type=click.IntRange(0), help="For a new index: the copies of each shard."
 )
+_FOR_AN_INDEX = ("archive_fields", "filter", "retrieval", "shards", "replicas")
 _FURTHER_OPTIONS = {
     "index": (_shards_option, _replicas_option),
     **dict.fromkeys(("classify", "evaluate", "serve"), (_retrieval_option,)),
@@ -46,12 +48,19 @@ def with_archive(command: Command) -> Command:
     )
     @click.option("--models", type=click.Path(file_okay=False), help="The folder of the archive's models.")
     @wraps(command)
-    def opening(archive: str, archive_fields: dict[str, str] | None, **options: Any) -> Any:
-        for_archive = {
-            name: options.pop(name, None) for name in ("models", "filter", "retrieval", "shards", "replicas")
-        }
+    def opening(archive: str, **options: Any) -> Any:
+        for_index = {name: options.pop(name, None) for name in _FOR_AN_INDEX}
+        source = click.get_current_context().get_parameter_source
+        if "://" not in archive and source("archive") is ParameterSource.COMMANDLINE:
+            # The settings file describes the team's index, not the folder that was typed.
+            for_index = {
+                name: value
+                for name, value in for_index.items()
+                if source(name) is ParameterSource.COMMANDLINE
+            }
+        fields, models = for_index.pop("archive_fields", None), options.pop("models")
         with esknn.open(
-            archive, fields=archive_fields, progress=terminal.progress(), **for_archive
+            archive, fields=fields, models=models, progress=terminal.progress(), **for_index
         ) as opened:
             return command(archive=opened, **options)
 

@@ -1,8 +1,9 @@
 """`esknn classify`"""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +13,7 @@ from esknn.cli.formats import WRITERS
 from esknn.cli.input_options import with_inputs
 from esknn.cli.kibana import with_recording
 from esknn.cli.options import format_option, method_choice, output_option
-from esknn.cli.terminal import results
+from esknn.cli.terminal import results, say, suffix_of
 from esknn.progress import Progress
 
 if TYPE_CHECKING:
@@ -54,14 +55,19 @@ def classify(
             # The results themselves show progress, and a bar would be drawn through them.
             archive.progress = Progress()
         suggestions = archive.classify([esknn.Article(body=text) for text in texts] or articles, **options)
-        if getattr(articles, "is_live", False):
-            suggestions = _flushing(stream, suggestions)
-        is_sheet = output and output.suffix.lower() == ".csv"
-        WRITERS[form or ("csv" if is_sheet else "table" if stream.isatty() else "jsonl")](stream, suggestions)
+        statuses: Counter[str] = Counter()
 
+        def passing() -> Iterator["esknn.Suggestion"]:
+            is_live = articles.is_live
+            for suggestion in suggestions:
+                statuses[suggestion.status] += 1
+                yield suggestion
+                if is_live:
+                    # Each answer goes out before the next article is waited for.
+                    stream.flush()
 
-def _flushing(stream: BinaryIO, suggestions: Iterable["esknn.Suggestion"]) -> Iterator["esknn.Suggestion"]:
-    """Each answer goes out before the next article is waited for."""
-    for suggestion in suggestions:
-        yield suggestion
-        stream.flush()
+        is_sheet = output and suffix_of(output) == ".csv"
+        WRITERS[form or ("csv" if is_sheet else "table" if stream.isatty() else "jsonl")](stream, passing())
+    if output or options["precision"]:
+        accepted, left, abstained = (statuses[status] for status in ("accept", "review", "abstain"))
+        say(f"{accepted:,} accepted, {left:,} to review, {abstained:,} abstained.")

@@ -5,7 +5,7 @@ import csv
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, BinaryIO
 
-from esknn.cli.terminal import printable, show, table, write_lines
+from esknn.cli.terminal import one_line, show, table, write_lines
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # What an editor reads and corrects comes first. The body is last, because a long one takes further cells.
 _CSV_COLUMNS = (
     *("id", "title", "categories", "status", "ranking", "neighbours"),
-    *("evidence", "reason", "link", "method", "date", "body"),
+    *("evidence", "reason", "link", "method", "suggested", "date", "body"),
 )
 _STATUS_STYLES = {"accept": "green", "review": "yellow", "abstain": "red"}
 
@@ -43,6 +43,7 @@ def write_csv(stream: BinaryIO, suggestions: Iterable["Suggestion"]) -> None:
             suggestion.reason or "",
             suggestion.link or "",
             suggestion.method,
+            join_categories(suggestion.categories),
         )
         writer.writerow([*map(as_cell, cells), article.date, *as_cells(article.body)])
 
@@ -60,17 +61,17 @@ def _draw(suggestion: "Suggestion") -> "RenderableType":
 
     article = suggestion.article
     heading = Text.assemble(
-        (_line(article.title or article.body, 50), "bold"), (f"  {_line(article.id)}", "dim")
+        (one_line(article.title or article.body, 50), "bold"), (f"  {one_line(article.id)}", "dim")
     )
     verdict = Text.assemble(
         "  ", (suggestion.status, _STATUS_STYLES[suggestion.status]), "  ", suggestion.reason or ""
     )
     for category, score in suggestion.ranking:
         verdict.append(
-            f"{_line(category)} {score:.2f}  ", "bold cyan" if category in suggestion.categories else "dim"
+            f"{one_line(category)} {score:.2f}  ", "bold cyan" if category in suggestion.categories else "dim"
         )
     if suggestion.categories:
-        heading.append(f"  → {_line('、'.join(suggestion.categories))}", "bold cyan")
+        heading.append(f"  → {one_line('、'.join(suggestion.categories))}", "bold cyan")
     if suggestion.link:
         verdict.append(f"\n  {suggestion.link}", "dim")
     if (evidence := suggestion.evidence) and evidence.shares:
@@ -82,13 +83,8 @@ def _draw(suggestion: "Suggestion") -> "RenderableType":
     for neighbour in suggestion.neighbours:
         precedents.add_row(
             f"{neighbour.score:.1f}",
-            Text.assemble((_line(neighbour.id), "dim"), " ", _line(neighbour.title, 30)),
-            _line("、".join(neighbour.categories)),
-            _line(" ".join(neighbour.terms)),
+            Text.assemble((one_line(neighbour.id), "dim"), " ", one_line(neighbour.title, 30)),
+            one_line("、".join(neighbour.categories)),
+            one_line(" ".join(neighbour.terms)),
         )
     return Group(heading, verdict, precedents if suggestion.neighbours else "")
-
-
-def _line(text: str, most: int = 200) -> str:
-    line = " ".join(printable(text).split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"

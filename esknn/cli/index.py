@@ -43,7 +43,7 @@ def index(archive: "Archive", articles: "Inputs", **options: Any) -> None:
     """Add or update labelled articles."""
     report = archive.index(articles, **options)
     announce(report)
-    if not (report.added or report.updated or report.unchanged):
+    if not (report.added or report.updated or report.unchanged or report.unseen):
         raise click.ClickException(
             "No article has both text and categories. Do the fields need naming with --fields?"
             if report.unlabelled or report.blank
@@ -57,6 +57,7 @@ def announce(report: "IndexReport") -> None:
         "with no category": report.unlabelled,
         "with no text": report.blank,
         "invalid": report.invalid,
+        "accepted unseen": report.unseen,
     }
     why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
     why = f" ({why})" if why else ""
@@ -66,6 +67,13 @@ def announce(report: "IndexReport") -> None:
             f"{report.renamed:,} had a category that was renamed here, and got its new name. "
             "--replace keeps the input's names."
         )
+    if report.unseen:
+        say("Accepted rows are a machine's labels. To index one that you have checked, clear its status.")
     if report.kept:
-        ids = ", ".join(report.kept[:_IDS_SHOWN]) + (", …" if len(report.kept) > _IDS_SHOWN else "")
-        say(f"Conflict: kept editors' categories of {len(report.kept):,} ({ids}). --replace overwrites them.")
+        say(f"Conflict: kept editors' categories of {_listed(report.kept)}. --replace overwrites them.")
+    if report.overruled:
+        say(f"Replaced the earlier confirmation of {_listed(report.overruled)}. `esknn serve` can undo each.")
+
+
+def _listed(ids: list[str]) -> str:
+    return f"{len(ids):,} ({', '.join(ids[:_IDS_SHOWN])}{', …' if len(ids) > _IDS_SHOWN else ''})"

@@ -39,9 +39,9 @@ def with_inputs(*, required: bool) -> Callable[[Command], Command]:
         def reading(inputs: tuple[str, ...], **options: Any) -> Any:
             articles = esknn.read(*inputs, **{name: options.pop(name) for name in _OPTIONS})
             if "://" in options["archive"]:
-                from esknn.inputs.index import keep_credentials_apart
+                from esknn.inputs.index import relate_to_archive
 
-                keep_credentials_apart(articles.sources, options["archive"])
+                relate_to_archive(articles.sources, options["archive"], options["archive_fields"])
             return command(articles=articles, **options)
 
         reading.__doc__ = f"{getdoc(command)}\n\n{_WHAT_INPUT_IS}"

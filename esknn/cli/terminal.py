@@ -1,13 +1,15 @@
 """Results go to standard output, and messages and progress to standard error."""
 
+import gzip
 import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
+from esknn.errors import EsknnError
 from esknn.progress import Progress
 
 if TYPE_CHECKING:
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _WIDTH_IN_FILES = 160
+_UNWRITTEN_FORMATS = (".xlsx", ".xls", ".tsv")
+_GZIP_LEVEL = 3
 
 
 class MessageHandler(logging.Handler):
@@ -49,15 +53,26 @@ def progress() -> Progress:
 @contextmanager
 def results(path: Path | None) -> Iterator[BinaryIO]:
     """Standard output, or a file that is written whole or not at all."""
-    if path is None or str(path) == "-":
+    if path is None or str(path) in ("-", "/dev/stdout"):
         stream = sys.stdout.buffer
         yield stream
         stream.flush()
-    else:
-        from esknn.files import replacing
+        return
+    if suffix_of(path) in _UNWRITTEN_FORMATS:
+        raise EsknnError(f"esknn cannot write {path.name}. For a spreadsheet, `classify` writes .csv.")
+    from esknn.files import replacing
 
-        with replacing(path) as stream:
+    with replacing(path) as stream:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", _GZIP_LEVEL, stream) as packed:
+                yield cast(BinaryIO, packed)
+        else:
             yield stream
+
+
+def suffix_of(path: Path) -> str:
+    """The one that names the format, which may come before .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def table(*headings: str, title: str | None = None) -> "Table":

@@ -1,7 +1,7 @@
 """An evaluation from start to finish."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from operator import length_hint
@@ -19,6 +19,7 @@ from esknn.evaluation.timing import ARTICLES_TIMED, time_methods
 from esknn.methods import Method
 from esknn.methods.adaptive import adaptive_in, in_place_of
 from esknn.methods.knn import Knn
+from esknn.renames import retired_names, with_names
 
 if TYPE_CHECKING:
     from esknn.archive import Archive
@@ -29,9 +30,9 @@ log = logging.getLogger("esknn")
 class _Labelled:
     """The articles that have true categories. The others are counted."""
 
-    def __init__(self, articles: Iterable[Article]) -> None:
+    def __init__(self, articles: Iterable[Article], new_names: Mapping[str, str]) -> None:
         self._articles = articles
-        self._remaining = filter(self._is_labelled, articles)
+        self._remaining = (with_names(one, new_names) for one in articles if self._is_labelled(one))
         self._first: list[Article] = []
         self.skipped = 0
 
@@ -65,7 +66,7 @@ def evaluate(
     """Score the named methods on labelled articles. `k` overrides that of knn."""
     trained = _load(archive, list(dict.fromkeys(names)), k)
     methods = trained | _learners(trained) if adapt else trained
-    summary, labelled = archive.store.summary(), _Labelled(articles)
+    summary, labelled = archive.store.summary(), _Labelled(articles, retired_names(archive.store))
     if not labelled.peek(1):
         raise InputError("No article has categories to score. Do the fields need naming with --fields?")
     large = summary.articles // ARTICLES_PULLED_PER_QUERY

@@ -13,7 +13,7 @@ from esknn.inputs.source import FileError
 NO_COLUMN = "-"
 """In `fields`, says that the input does not have the field."""
 OWN_COLUMNS = frozenset(
-    ("confirmed", "method", "status", "ranking", "neighbours", "evidence", "reason", "link")
+    ("confirmed", "method", "status", "ranking", "neighbours", "evidence", "reason", "link", "suggested")
 )
 """What `export` and `classify` write beside an article's fields."""
 

@@ -1,7 +1,8 @@
 """The documents of an index or alias as articles: an archive of esknn's, or anyone's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 
 from esknn.articles import Article
@@ -56,8 +57,11 @@ class IndexInput(Source):
         return (self._count + self.invalid) / self._total if self._total else 0
 
 
-def keep_credentials_apart(sources: Iterable[object], archive: str) -> None:
-    """The credentials for the archive at this URL must not go to an input on another server."""
-    for source in sources:
-        if isinstance(source, IndexInput) and source.server != Address.parse(archive).server:
+def relate_to_archive(sources: Iterable[object], archive: str, fields: Mapping[str, str] | None) -> None:
+    """An input on another server must not get the archive's credentials. Its own index has its fields."""
+    address = Address.parse(archive)
+    for source in (source for source in sources if isinstance(source, IndexInput)):
+        if source.server != address.server:
             source.prefixes = (_PREFIX,)
+        elif source.name == f"{address.server}/{address.index}" and fields and not source.options.fields:
+            source.options = replace(source.options, fields=fields)

@@ -8,7 +8,7 @@ from esknn.dates import clean_date
 from esknn.errors import InputError
 from esknn.inputs.cells import split_categories
 from esknn.inputs.columns import OWN_COLUMNS, Layout, candidates, holds_articles, no_text, not_found
-from esknn.inputs.records import FIELDS, confirmation_of, is_suggestion, value_at
+from esknn.inputs.records import FIELDS, confirmation_of, suggested_of, value_at
 from esknn.inputs.source import FileError, Source, log
 
 Converter: TypeAlias = Callable[[dict[str, Any]], Article]
@@ -94,7 +94,7 @@ class Objects:
                 categories = split_categories(categories, separator)
             article = Article(id, title, body, categories, clean_date(date, order) if order else date)
             if is_own:
-                article.confirmed, article.suggested = confirmation_of(record), is_suggestion(record)
+                article.confirmed, article.suggested = confirmation_of(record), suggested_of(record, article)
             if not has_body:
                 self._check_text(layout, values)
             return article

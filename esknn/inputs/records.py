@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from esknn.articles import Article, Confirmation
+from esknn.articles import Article, Confirmation, Suggested
 from esknn.errors import InputError
 
 FIELDS = ("id", "title", "body", "categories", "date")
@@ -23,15 +23,16 @@ def to_article(record: Mapping[str, Any], renamed: Mapping[str, str] | None = No
     fields = (
         {name: value_at(record, path) for name, path in field_names(renamed).items()} if renamed else record
     )
-    return Article(
+    article = Article(
         fields.get("id"),
         fields.get("title"),
         fields.get("body"),
         fields.get("categories"),
         fields.get("date"),
         confirmation_of(record),
-        is_suggestion(record),
     )
+    article.suggested = suggested_of(record, article)
+    return article
 
 
 def confirmation_of(record: Mapping[str, Any]) -> Confirmation | None:
@@ -42,6 +43,16 @@ def confirmation_of(record: Mapping[str, Any]) -> Confirmation | None:
     if not (isinstance(confirmed["at"], str) and all(isinstance(value, list) for value in lists)):
         raise InputError('confirmed is not like {"at": "2026-01-31T09:00:00+00:00", "previous": []}')
     return Confirmation.from_record(confirmed)
+
+
+def suggested_of(record: Mapping[str, Any], article: Article) -> Suggested | None:
+    """What has become of a record that `classify` wrote, given the article that it holds now."""
+    if not is_suggestion(record):
+        return None
+    original = record.get("suggested")
+    if isinstance(original, list | tuple) and set(map(str, original)) != set(article.categories):
+        return "corrected"
+    return "accept" if record.get("status") == "accept" else "review"
 
 
 def is_suggestion(record: Mapping[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from esknn.dates import clean_date
 from esknn.errors import InputError
 from esknn.inputs.cells import CELL_LENGTH, CONTINUED, NULLS, from_cell, split_categories
 from esknn.inputs.columns import OWN_COLUMNS, Layout, candidates, holds_articles, no_text, not_found
-from esknn.inputs.records import is_suggestion
+from esknn.inputs.records import suggested_of
 from esknn.inputs.source import Source, log
 
 HEADER_WITHIN = 50
@@ -81,14 +81,19 @@ class Table:
         row.append("")
         id, title, body, categories, date = self._pick(row)
         order = self._options.date_order
-        return Article(
+        article = Article(
             _id(id),
             _text(title),
             _text(body),
             self._categories(categories),
             clean_date(date, order) if order else date,
-            suggested=bool(self._own) and is_suggestion({name: row[at] for name, at in self._own}),
         )
+        if self._own:
+            own: dict[str, Any] = {name: row[at] for name, at in self._own}
+            if "suggested" in own:
+                own["suggested"] = self._categories(own["suggested"])
+            article.suggested = suggested_of(own, article)
+        return article
 
     def _fitted(self, row: list[str]) -> list[str]:
         """The row with one cell for each of the header's."""

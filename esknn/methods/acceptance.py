@@ -1,6 +1,5 @@
 """Which categories to assign, and which articles can go through unseen, as held-back articles show it."""
 
-import logging
 import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,8 +10,6 @@ from esknn.compute import Flags, Floats, Integers
 from esknn.corpus import Labels
 from esknn.files import Arrays
 from esknn.methods.ranking import Ranking
-
-log = logging.getLogger("esknn")
 
 # One-sided, 90%.
 _Z = 1.28
@@ -70,17 +67,19 @@ class Acceptance:
         return replace(decided, confidence=expected)
 
     def confidence_for(self, precision: float) -> float:
-        if (kept := self.assured >= precision).any():
-            return float(self.confidences[kept][-1])
-        best = math.floor(100 * self.assured.max(initial=0)) / 100
-        log.warning(
-            "Accepting nothing: %s held-back articles are too few to promise a precision of %s. "
-            "Index more articles and train again%s.",
-            f"{len(self.assured):,}",
-            precision,
-            f", or ask for {best}" if best else "",
-        )
-        return math.inf
+        """Infinity if none can be promised."""
+        return float(self.confidences.min(where=self.assured >= precision, initial=math.inf))
+
+    def why_not(self, precision: float) -> str:
+        held, best = len(self.assured), math.floor(100 * self.assured.max(initial=0)) / 100
+        # Even with every category right, a promise takes this many.
+        if held < max(FEWEST_ACCEPTED, _Z**2 * precision / (1 - precision)):
+            cause = f"{held:,} held-back articles are too few to promise a precision of {precision}"
+        else:
+            cause = (
+                f"too few of the {held:,} held-back articles reached a precision of {precision} to promise it"
+            )
+        return f"{cause}. Index more articles and train again{f', or ask for {best}' if best else ''}."
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         arrays = {"confidences": self.confidences, "assured": self.assured}

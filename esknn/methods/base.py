@@ -76,3 +76,7 @@ class Method(ABC):
             f"--precision needs calibrated probabilities, which {self.name} does not give. "
             "Run `esknn train`, then classify with the method blend."
         )
+
+    def why_not(self, precision: float) -> str:
+        """Why `confidence_for` is infinite."""
+        return f"{self.name} cannot promise a precision of {precision}."

@@ -48,7 +48,7 @@ class Linear(Method):
             return cls(model, Scorer.untuned(priors), Acceptance.untuned(most), trained_on)
         with training.progress.task("Calibrating"):
             days, truth = catalog.days[split.held], labels.take(split.held)
-            votes = np.zeros(margins.shape)
+            votes: Floats = np.zeros(margins.shape)
             if cls.takes_votes:
                 votes = _votes(model, split.neighbours.best(VOTERS), days)[0]
             earlier_priors = priors_of(labels.take(split.fitted), catalog.days[split.fitted])
@@ -65,6 +65,9 @@ class Linear(Method):
 
     def confidence_for(self, precision: float) -> float:
         return self.acceptance.confidence_for(precision)
+
+    def why_not(self, precision: float) -> str:
+        return self.acceptance.why_not(precision)
 
     def settings(self) -> dict[str, Any]:
         chosen = self.model.settings
@@ -122,12 +125,14 @@ class Blend(Linear):
             )
         probabilities[(known == 0) & (neighbours.rows[:, 0] < 0)] = -np.inf
         ranking = self._decide((*self.model.categories, *newcomers), probabilities, batch, depth)
+        if newcomers:
+            ranking = ranking.doubting(len(self.model.categories))
         return follow_fresh_copies(ranking, batch.vectors, neighbours.best(COPIES_CHECKED), self.trained_on)
 
 
 def _votes(model: LinearModel, neighbours: Neighbours, days: Integers) -> tuple[Floats, dict[str, Floats]]:
     """For the model's categories, and apart for each of the others."""
-    shares = weighted_votes(neighbours, days, model.settings.half_life)
+    shares = weighted_votes(neighbours, days, model.settings.half_life, model.last_day)
     names = neighbours.precedents.catalog.labels.categories
     columns = positions_in(model.categories, names)
     votes = np.zeros((len(shares), len(model.categories)))

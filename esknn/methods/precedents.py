@@ -18,11 +18,11 @@ COPIES_CHECKED = 10
 _NEARNESS_POWER = 4
 
 
-def weighted_votes(neighbours: Neighbours, days: Integers, half_life: float | None) -> Floats:
+def weighted_votes(neighbours: Neighbours, days: Integers, half_life: float | None, last_day: int) -> Floats:
     """`[query, category of the precedents]`: the share of the vote that has the category.
 
     A neighbour weighs by (its score / the best score)⁴, halved for each half-life between its date and the
-    query's. Where a date is missing, the article counts as new.
+    query's. Missing dates and those after `last_day` count as that day, so no wrong one can take the vote.
     """
     catalog = neighbours.precedents.catalog
     found = neighbours.rows >= 0
@@ -30,10 +30,14 @@ def weighted_votes(neighbours: Neighbours, days: Integers, half_life: float | No
         return np.zeros((len(found), len(catalog.labels.categories)))
     weights = (neighbours.scores / neighbours.scores[:, :1].clip(1e-9)) ** _NEARNESS_POWER
     if half_life:
-        theirs = np.where(found, catalog.days[neighbours.rows], 0)
-        newest = theirs.max(axis=1, keepdims=True)
-        ours = np.where(days[:, None] > 0, np.minimum(days[:, None], newest), newest)
-        weights *= np.maximum(0.5 ** (np.abs(ours - np.where(theirs > 0, theirs, newest)) / half_life), 1e-3)
+        theirs, ours = (
+            np.where(some > 0, np.minimum(some, last_day), last_day)
+            for some in (catalog.days[neighbours.rows], days[:, None])
+        )
+        ages = np.abs(ours - theirs)
+        # Counted from the nearest in time, so that the weights cannot all round to nothing.
+        least = ages.min(axis=1, keepdims=True, where=found, initial=last_day)
+        weights *= 0.5 ** (np.maximum(ages - least, 0) / half_life)
     return tally(catalog.labels, neighbours.rows, weights / weights.sum(axis=1, keepdims=True).clip(1e-12))
 
 

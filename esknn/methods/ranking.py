@@ -58,6 +58,12 @@ class Ranking:
         passing = ((self.scores >= np.reshape(least, (-1, 1))) & (self.order >= 0)).sum(axis=1)
         return replace(self, assigned=np.maximum(np.minimum(passing, most), self.order[:, 0] >= 0))
 
+    def doubting(self, first_column: int) -> "Ranking":
+        """With no confidence in an article that is assigned one of the categories from this column on."""
+        assert self.confidence is not None
+        doubted = (self.order >= first_column) & (np.arange(self.order.shape[1]) < self.assigned[:, None])
+        return replace(self, confidence=np.where(doubted.any(axis=1), 0, self.confidence))
+
     def assigning_peers(self, most: Integers | int) -> "Ranking":
         """For scores learnt from 1/m weights, under which an article's true categories score alike.
 

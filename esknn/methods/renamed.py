@@ -47,6 +47,9 @@ class Renamed(Method):
     def confidence_for(self, precision: float) -> float:
         return self.trained.confidence_for(precision)
 
+    def why_not(self, precision: float) -> str:
+        return self.trained.why_not(precision)
+
     def rank(self, batch: Batch, depth: int) -> Ranking:
         present = {then: now for then, now in self._names.items() if now in batch.live_categories}
         known = set(present.values())
@@ -92,7 +95,9 @@ def _merge(ranking: Ranking, names: list[str], depth: int) -> Ranking:
     np.add.at(scores, (rows, columns), ranking.scores[rows, ranks])
     was_assigned = np.zeros(scores.shape, np.bool_)
     np.logical_or.at(was_assigned, (rows, columns), ranks < ranking.assigned[rows])
-    assigned = was_assigned.sum(axis=1)
+    # A sum may overtake a category that was assigned, and must not push it out.
+    weakest = scores.min(axis=1, keepdims=True, where=was_assigned, initial=np.inf)
+    assigned = (scores >= weakest).sum(axis=1)
     merged = Ranking.of(categories, scores, max(depth, assigned.max(initial=0)))
     return replace(
         ranking,

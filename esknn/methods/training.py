@@ -76,7 +76,7 @@ class Training:
         nearest = neighbours.best(_COPIES_CHECKED)
         copies = near_copies(queries.vectors, nearest)
         # An article with more copies than were checked cannot be parted from them.
-        apart = ~copies.all(axis=1)
+        apart = copies.sum(axis=1) < _COPIES_CHECKED
         fitted[nearest.rows[copies & apart[:, None]]] = False
         if min(apart.sum(), fitted.sum()) < MIN_HELD:
             apart[:], fitted[:] = False, True

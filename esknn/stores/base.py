@@ -63,6 +63,10 @@ class Store(ABC, Generic[Prepared]):
     @abstractmethod
     def identity(self) -> Identity: ...
 
+    def require(self) -> None:
+        """Raise unless there is an archive, where `writing` would create one."""
+        self.identity()
+
     @abstractmethod
     def summary(self) -> Summary: ...
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from esknn.archive import Archive
 from esknn.articles import Article
-from esknn.decisions import Revision, is_related
+from esknn.decisions import Revision
+from esknn.edits import is_related
 from esknn.renames import retired_names, with_names
 from esknn.suggestions import Suggestion
 
@@ -16,8 +17,12 @@ _HEADING_LENGTH = 80
 class Queue:
     def __init__(self, archive: Archive, articles: Iterable[Article]) -> None:
         self._archive = archive
-        # Output of `classify` can be reviewed, but its categories must not pass for a person's.
-        self._articles = [replace(one, categories=()) if one.suggested else one for one in articles]
+        # Output of `classify` can be reviewed, but its own categories must not pass for a person's.
+        self._articles = [
+            replace(one, categories=()) if one.suggested == "review" else one
+            for one in articles
+            if one.suggested != "accept"
+        ]
 
     def __len__(self) -> int:
         return len(self._articles)

@@ -77,7 +77,7 @@ def _one_fit(archive: esknn.Archive, tested: list[esknn.Article]) -> tuple[float
     passes = passes_for(work_of(features, rows, len(labels.categories)))
     costs = settings.costs(labels, corpus.catalog.days, rows)
     seconds, weights = timed(lambda: fit(features, len(vocabulary), labels, rows, costs, passes), 2)
-    model = LinearModel(labels.categories, settings, training.read, vocabulary, weights)
+    model = LinearModel(labels.categories, settings, training.read, 0, vocabulary, weights)
     margins = np.concatenate(
         list(archive.map_batches("", lambda batch: model.margins(batch.queries)[0], tested))
     )

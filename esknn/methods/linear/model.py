@@ -12,7 +12,7 @@ from esknn.lanes import padded
 from esknn.methods.linear.features import Vocabulary
 from esknn.methods.linear.grams import Grams
 from esknn.methods.linear.solver import fit, margins_of, passes_for, work_of
-from esknn.methods.linear.tuning import Settings, tune
+from esknn.methods.linear.tuning import Settings, last_day_of, tune
 from esknn.search import Queries
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class LinearModel:
     settings: Settings
     read: int
     """How many characters of a text its grams come from."""
+    last_day: int
     vocabulary: Vocabulary
     weights: Floats
 
@@ -58,7 +59,8 @@ class LinearModel:
 
         held_margins = margins_of(features, split.held, fit_on(split.fitted, "Fitting"))[:, :categories]
         weights = fit_on(everything, "Fitting on all articles")
-        return cls(labels.categories, settings, training.read, vocabulary, weights), held_margins
+        model = cls(labels.categories, settings, training.read, last_day_of(days), vocabulary, weights)
+        return model, held_margins
 
     def margins(self, queries: Queries) -> tuple[Floats, Floats]:
         """`[query, category]`, and how many of each query's terms the model knows."""
@@ -69,10 +71,22 @@ class LinearModel:
         return margins[:, : len(self.categories)], features.term_stops - features.starts - 1
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        header = {"categories": self.categories, "settings": asdict(self.settings), "read": self.read}
+        header = {
+            "categories": self.categories,
+            "settings": asdict(self.settings),
+            "read": self.read,
+            "last_day": self.last_day,
+        }
         return header, {"weights": self.weights, **self.vocabulary.arrays()}
 
     @classmethod
     def restore(cls, header: Mapping[str, Any], arrays: Arrays) -> Self:
         settings, vocabulary = Settings(**header["settings"]), Vocabulary.restore(arrays)
-        return cls(tuple(header["categories"]), settings, header["read"], vocabulary, arrays["weights"])
+        return cls(
+            tuple(header["categories"]),
+            settings,
+            header["read"],
+            header["last_day"],
+            vocabulary,
+            arrays["weights"],
+        )

@@ -56,7 +56,11 @@ def recency(days: Integers, among: Integers, half_life: float | None) -> Floats:
     """1 for the newest of `among` and for articles with no date, halving with each half-life of age."""
     if half_life is None or not among.any():
         return np.ones(len(days))
-    return np.where(days > 0, 0.5 ** (np.maximum(_period(among)[1] - days, 0) / half_life), 1)
+    return np.where(days > 0, 0.5 ** (np.maximum(last_day_of(among) - days, 0) / half_life), 1)
+
+
+def last_day_of(days: Integers) -> int:
+    return int(_period(days)[1]) if days.any() else 0
 
 
 def span_of(days: Integers) -> float:

@@ -47,7 +47,10 @@ class ForeignView(View):
         if values.get("id") is None:
             values["id"] = hit["_id"]
         try:
-            values |= {"confirmed": confirmation_of(source), "suggested": is_suggestion(source)}
+            values |= {
+                "confirmed": confirmation_of(source),
+                "suggested": "review" if is_suggestion(source) else None,
+            }
             if values["suggested"] and self._is_archive:
                 raise InputError(
                     "it is output of `esknn classify`, and machine labels must not vote or train"
