@@ -1,6 +1,8 @@
 """An index URL as INPUT."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -104,3 +106,9 @@ def test_the_archives_credentials_go_to_no_other_server(index_url, sample, cli, 
         cli("classify", other, "--fields", OPTION, "--query", f"_id:{sample[0].id}", *archive).exit_code == 0
     )
     assert sent == {(index_url.rpartition("/")[0], "ApiKey ours"), (other.rpartition("/")[0], None)}
+
+
+def test_a_program_that_stops_reading_halfway_can_exit(index_url, sample):
+    create_foreign_index(index_url, sample)
+    program = f"import esknn; articles = iter(esknn.read({index_url!r}, fields={FIELDS!r})); next(articles)"
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0

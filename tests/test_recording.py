@@ -81,7 +81,8 @@ def test_the_index_holds_each_suggestion_and_each_of_its_neighbours(archive, res
     assert f"Recorded 20 in {results.location}." in recorded.stderr
     lines = {line["id"]: line for line in map(json.loads, plain.splitlines())}
     for document in results.get(list(lines)):
-        assert document["_source"].items() >= lines[document["_id"]].items()
+        line = lines[document["_id"]]
+        assert (document["_source"] | {"suggested": line["categories"]}).items() >= line.items()
     assert versions(results) == dict.fromkeys(lines, 1)
     pairs = {
         (one["id"], one["neighbour"].pop("rank")): one["neighbour"]

@@ -59,6 +59,7 @@ def results_index() -> dict[str, Any]:
 def suggestion_document(suggestion: Suggestion) -> dict[str, Any]:
     """A line of `classify`'s output, with the best score where a chart can reach it."""
     document = suggestion.to_record()
+    del document["suggested"]
     if document["ranking"]:
         document["score"] = document["ranking"][0]["score"]
     return {"kind": "suggestion", **document}

@@ -1,5 +1,6 @@
 """Requests to one index or alias. None of them passes off a partial answer as whole."""
 
+import sys
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -136,8 +137,11 @@ class Index:
             if left:
                 raise StoreError(f"Reading {self.location} was cut short by {left:,} documents. Try again.")
         finally:
-            with suppress(StoreError):
-                self.connection.request("DELETE", "/_search/scroll", {"scroll_id": [cursor]}, patient=False)
+            # At exit the connection pool is empty, and would wait for ever. The cursor expires anyway.
+            if not sys.is_finalizing():
+                with suppress(StoreError):
+                    release = {"scroll_id": [cursor]}
+                    self.connection.request("DELETE", "/_search/scroll", release, patient=False)
 
     def get(self, ids: Sequence[str], **params: str) -> list[Json]:
         """Those of the documents that exist, even if written since the last refresh."""
