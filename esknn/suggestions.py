@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import islice, repeat
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esknn.articles import Article
+from esknn.compute import offsets_of
 from esknn.corpus.terms import TITLE_MARK
 from esknn.methods import Batch, Ranking
 from esknn.methods.evidence import Evidence
@@ -15,6 +18,7 @@ from esknn.search.overlap import overlap
 
 SHARED_WORDS = 5
 SCORE_DECIMALS = 4
+_STATUSES = np.array(["abstain", "review", "accept"], object)
 NOTHING_KNOWN = "the archive knows no telling word of this text"
 
 
@@ -32,15 +36,36 @@ class Neighbour(NamedTuple):
     """The shared words that weigh most."""
 
 
-@dataclass(slots=True)
+class Rankings(Protocol):
+    def __getitem__(self, row: int, /) -> tuple[Sequence[str], Sequence[float]]:
+        """One article's best categories, and their scores."""
+
+
+class _BatchRankings:
+    """Turned into Python objects only if someone looks, which would cost as much as the linear model."""
+
+    def __init__(self, ranking: Ranking, names: NDArray[np.object_], top: int) -> None:
+        self._order, self._scores, self._names = ranking.order[:, :top], ranking.scores[:, :top], names
+
+    def __getitem__(self, row: int) -> tuple[Sequence[str], Sequence[float]]:
+        names, scores, counts = self._listed
+        return names[row][: counts[row]], scores[row][: counts[row]]
+
+    @cached_property
+    def _listed(self) -> tuple[list[list[str]], list[list[float]], list[int]]:
+        counts = (self._order >= 0).sum(axis=1)
+        return self._names[self._order].tolist(), self._scores.round(SCORE_DECIMALS).tolist(), counts.tolist()
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Suggestion:
     article: Article
     method: str
     status: Literal["review", "accept", "abstain"]
     categories: list[str]
     """The set to assign."""
-    _names: list[str]
-    _scores: list[float]
+    _rankings: "Rankings"
+    _row: int
     neighbours: list[Neighbour]
     evidence: Evidence | None = None
     """From a genre method, in place of neighbours."""
@@ -48,13 +73,19 @@ class Suggestion:
     link: str | None = None
     """To the neighbours in Kibana."""
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Suggestion) and self.to_record() == other.to_record()
+
+    def __repr__(self) -> str:
+        return f"Suggestion(id={self.id!r}, status={self.status!r}, categories={self.categories!r})"
+
     @property
     def id(self) -> str:
         return self.article.id
 
     @property
     def ranking(self) -> list[Ranked]:
-        return list(map(Ranked, self._names, self._scores))
+        return list(map(Ranked, *self._rankings[self._row]))
 
     @property
     def reason(self) -> str | None:
@@ -68,7 +99,7 @@ class Suggestion:
 
         It holds the text, and the categories twice, so that `index --confirmed` can take it and see an edit.
         """
-        ranking = zip(self._names, self._scores, strict=True)
+        ranking = zip(*self._rankings[self._row], strict=True)
         evidence = self.evidence and asdict(self.evidence)
         optional = {"evidence": evidence, "reason": self.reason, "link": self.link, "date": self.article.date}
         return {
@@ -93,34 +124,25 @@ def suggest(
     evidence: Sequence[list[Neighbour]],
     accept_from: float,
 ) -> Iterator[Suggestion]:
-    names = np.array([*ranking.categories, ""], object)[ranking.order].tolist()
-    scores = ranking.scores[:, :top].round(SCORE_DECIMALS).tolist()
-    shown = np.minimum((ranking.order >= 0).sum(axis=1), top).tolist()
-    accepted = repeat(False) if ranking.confidence is None else (ranking.confidence >= accept_from).tolist()
-    rows = zip(
+    # The empty last name is where the padding of -1 points.
+    names = np.array([*ranking.categories, ""], object)
+    is_assigned = np.arange(ranking.order.shape[1]) < ranking.assigned[:, None]
+    assigned, bounds = names[ranking.order[is_assigned]].tolist(), offsets_of(ranking.assigned).tolist()
+    is_accepted = False if ranking.confidence is None else ranking.confidence >= accept_from
+    statuses = _STATUSES[(ranking.assigned > 0) * (1 + is_accepted)]
+    # Column by column, because a loop in Python would take longer than all the rest.
+    return map(
+        Suggestion,
         batch.queries.articles,
-        names,
-        scores,
-        shown,
-        ranking.assigned.tolist(),
-        accepted,
+        repeat(method),
+        statuses.tolist(),
+        map(assigned.__getitem__, map(slice, bounds, bounds[1:])),
+        repeat(_BatchRankings(ranking, names, top)),
+        range(len(batch)),
         evidence,
         ranking.evidence or repeat(None),
         ranking.reasons or repeat(None),
-        strict=False,
     )
-    for article, best, best_scores, count, assigned, is_accepted, neighbours, shares, reason in rows:
-        yield Suggestion(
-            article,
-            method,
-            "abstain" if not assigned else "accept" if is_accepted else "review",
-            best[:assigned],
-            best[:count],
-            best_scores[:count],
-            neighbours,
-            shares,
-            reason,
-        )
 
 
 def gather_evidence(

@@ -163,7 +163,7 @@ def suggestions_file(form, *rows):
         WRITERS[form](
             stream,
             [
-                esknn.Suggestion(article, "blend", status, [name], [name], [0.9], [])
+                esknn.Suggestion(article, "blend", status, [name], [([name], [0.9])], 0, [])
                 for article, status, name, _ in rows
             ],
         )

@@ -1,4 +1,4 @@
-"""The embedded store across many segments, which real archives have only from 32,768 articles on."""
+"""The embedded store across many segments, which real archives have only from 21,760 articles on."""
 
 import random
 from pathlib import Path
@@ -29,7 +29,9 @@ def article(chance, id, length):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_search_stays_exact_through_merges_rewrites_and_a_drifting_length(archive, seed):
+def test_search_stays_exact_through_merges_rewrites_and_a_drifting_length(archive, seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(searcher, "_POSTINGS_WORTH_THREADS", 0)
     chance, stored = random.Random(seed), {}
     for step in range(25):
         # Later articles are longer, which moves avdl away from the one that older postings were made for.

@@ -81,12 +81,13 @@ def neighbour_key(article_id: str, rank: int) -> str:
 
 
 def to_suggestion(article: Article, document: Mapping[str, Any]) -> Suggestion:
+    ranking = document["ranking"]
     return Suggestion(
         article,
         document["method"],
         document["status"],
         document["categories"],
-        [entry["category"] for entry in document["ranking"]],
-        [entry["score"] for entry in document["ranking"]],
+        [([entry["category"] for entry in ranking], [entry["score"] for entry in ranking])],
+        0,
         [Neighbour(**entry | {"categories": tuple(entry["categories"])}) for entry in document["neighbours"]],
     )

@@ -8,12 +8,12 @@ from esknn.compute import Floats, Integers, kernel
 from esknn.corpus import TermVectors
 from esknn.search.bm25 import saturation
 
-# Rows within a segment fit 16 bits.
-SEGMENT_SIZE = 32768
+# Rows within a segment fit 16 bits, and a bound for each fits a first-level cache of 48 kB.
+SEGMENT_SIZE = 21760
 # Articles are looked over in runs of this many, and columns are padded to whole runs.
 RUN = 256
 # A term in more than one of this many articles is faster to add as a full column than as a list.
-DENSE_RATIO = 24
+DENSE_RATIO = 20
 # A saturation of 2 is the byte 255.
 IMPACT_SCALE = 127.5
 
@@ -36,6 +36,8 @@ def invert(vectors: TermVectors, lengths: Floats, average_length: float) -> Post
     frequencies = vectors.frequencies()
     padded = len(vectors) + -len(vectors) % RUN
     is_dense = frequencies > padded // DENSE_RATIO
+    # With an even number of runs, the same rows of all columns would compete for a few sets of the cache.
+    padded |= RUN
     dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
     starts = np.concatenate([[0], np.cumsum(np.where(is_dense, 0, frequencies))]).astype(np.uint32)
     postings = Postings(

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from esknn.compute import Flags, Floats, Integers, Keys, inner_kernel, kernel
-from esknn.lanes import prefetch
+from esknn.lanes import LANES, prefetch
 from esknn.search.bm25 import SCORE_DECIMALS, similarity
 from esknn.search.postings import IMPACT_SCALE, RUN, Postings
 
 _MAX_BOUND = 65535
+_AHEAD = 3
+_PREFETCHED = 512
 # A dense term's factor loses two bits to fit a byte, so that its products fit 16 bits and vectorise widely.
 _DENSE_SHIFT = 2
 _MAX_DENSE_FACTOR = 255 << _DENSE_SHIFT
@@ -62,14 +64,16 @@ def scan_segment(
     local_columns: Integers,
     first_row: int,
     drift: float,
+    weights: Floats,
 ) -> None:
     """Merge a segment's articles into the best of queries `start` to `stop`.
 
-    `drift` is how many times an impact may have grown since the postings were made.
+    `drift` is how many times an impact may have grown since the postings were made. `weights` is a zero
+    for each of the segment's terms, and is left so.
     """
     bounds = np.empty(postings.dense.shape[1], np.uint16)
     peaks = np.empty(len(bounds) // RUN, np.uint16)
-    weights = np.zeros(len(postings.frequencies))
+    candidates = np.empty(len(bounds), np.uint16)
     terms = np.empty(len(local_columns), np.uint32)
     dense = np.empty((len(local_columns) + 3, 2), np.uint32)
     for query in range(start, stop):
@@ -89,15 +93,24 @@ def scan_segment(
         _find_peaks(bounds, peaks)
         units = scale * IMPACT_SCALE / 256 / drift
         k = search.rows.shape[1]
-        if search.rows[query, k - 1] < 0 and k <= len(peaks):
-            # With no threshold yet, the most promising articles go first and set one.
-            least = _kth_largest(peaks, k)
-            _rescore(
-                search, query, forward, first_row, weights, bounds, peaks, units, slack, least, _MAX_BOUND
-            )
-            _rescore(search, query, forward, first_row, weights, bounds, peaks, units, slack, 0, least - 1)
-        else:
-            _rescore(search, query, forward, first_row, weights, bounds, peaks, units, slack, 0, _MAX_BOUND)
+        # With no threshold yet, the most promising articles go first and set one.
+        least = _kth_largest(peaks, k) if search.rows[query, k - 1] < 0 and k <= len(peaks) else 0
+        for low, high in ((least, _MAX_BOUND), (0, least - 1)):
+            if low <= high:
+                _rescore(
+                    search,
+                    query,
+                    forward,
+                    first_row,
+                    weights,
+                    bounds,
+                    peaks,
+                    candidates,
+                    units,
+                    slack,
+                    low,
+                    high,
+                )
         for term in terms[:count]:
             weights[term] = 0
 
@@ -125,7 +138,15 @@ def _add_impacts(
     bounds[:] = 0
     for at in range(0, count, 4):
         _add_columns(bounds, postings.dense, dense[at : at + 4])
-    for term in terms:
+    for index, term in enumerate(terms):
+        coming = terms[min(index + 2, len(terms) - 1)]
+        start = np.int64(postings.starts[coming])
+        for entry in range(start, min(np.int64(postings.starts[coming + 1]), start + _PREFETCHED), 64):
+            (
+                prefetch(postings.rows, entry),
+                prefetch(postings.rows, entry + 32),
+                prefetch(postings.impacts, entry),
+            )
         factor = np.uint32(int(weights[term] * scale) + 1)
         _add_list(
             bounds, postings.rows, postings.impacts, postings.starts[term], postings.starts[term + 1], factor
@@ -194,25 +215,38 @@ def _rescore(
     weights: Floats,
     bounds: Integers,
     peaks: Integers,
+    candidates: Integers,
     units: float,
     slack: int,
     least: int,
     most: int,
 ) -> None:
     """Score the articles with a bound from `least` to `most` that could still be among the best."""
-    scores = search.scores[query]
+    scores, count = search.scores[query], 0
     limit = max(least, _bound_needed(scores[-1], units, slack))
     for run in range(len(peaks)):
-        if peaks[run] < limit:
+        if peaks[run] >= limit:
+            for row in range(np.uint64(run * RUN), np.uint64(min((run + 1) * RUN, len(forward.alive)))):
+                if limit <= bounds[row] <= most:
+                    candidates[count] = row
+                    count += 1
+                    prefetch(forward.offsets, np.int64(row)), prefetch(forward.lengths, np.int64(row))
+    # Term vectors are far apart in memory, so each is asked for a few candidates ahead.
+    for index in range(-_AHEAD, count):
+        if index + _AHEAD < count:
+            coming = np.int64(candidates[index + _AHEAD])
+            for entry in range(forward.offsets[coming], forward.offsets[coming + 1], LANES):
+                prefetch(forward.columns, entry), prefetch(forward.counts, entry)
+        if index < 0:
             continue
-        for row in range(np.uint64(run * RUN), np.uint64(min((run + 1) * RUN, len(forward.alive)))):
-            if limit <= bounds[row] <= most and forward.alive[row]:
-                entries = slice(forward.offsets[row], forward.offsets[row + np.uint64(1)])
-                length = forward.lengths[row] / search.average_length
-                score = similarity(forward.columns[entries], forward.counts[entries], length, weights)
-                if score > 0 and score >= scores[-1]:
-                    offer(search, query, first_row + int(np.int64(row)), score)
-                    limit = max(least, _bound_needed(scores[-1], units, slack))
+        found = np.int64(candidates[index])
+        if bounds[found] >= limit and forward.alive[found]:
+            entries = slice(forward.offsets[found], forward.offsets[found + 1])
+            length = forward.lengths[found] / search.average_length
+            score = similarity(forward.columns[entries], forward.counts[entries], length, weights)
+            if score > 0 and score >= scores[-1]:
+                offer(search, query, first_row + found, score)
+                limit = max(least, _bound_needed(scores[-1], units, slack))
 
 
 @inner_kernel
@@ -240,6 +274,15 @@ def offer(search: Search, query: int, row: int, score: float) -> None:
         rank -= 1
     if rank < len(rows):
         rows[rank], scores[rank] = row, score
+
+
+@kernel
+def merge(search: Search, rows: Integers, scores: Floats) -> None:
+    """Take in the best of the same queries among other segments."""
+    for query in range(len(rows)):
+        for rank in range(rows.shape[1]):
+            if rows[query, rank] >= 0:
+                offer(search, query, rows[query, rank], scores[query, rank])
 
 
 @inner_kernel

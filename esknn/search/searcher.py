@@ -7,16 +7,18 @@ from typing import Self
 
 import numpy as np
 
-from esknn.compute import Flags, Floats, Integers, map_ahead, map_ranges
+from esknn.compute import Flags, Floats, Integers, Keys, kernel, map_ahead, map_ranges
 from esknn.corpus import Catalog, Corpus, TermVectors
 from esknn.corpus.vectors import find_keys
 from esknn.search.bm25 import idf
 from esknn.search.neighbours import Neighbours, start_search
 from esknn.search.postings import SEGMENT_SIZE, Postings, invert
-from esknn.search.scan import Forward, scan_segment
+from esknn.search.scan import Forward, Search, merge, scan_segment
 
 # Fewer queries than this are done before another thread has started.
 _QUERIES_PER_THREAD = 4
+# Unless they touch this many postings, which are then worth sharing out by segment.
+_POSTINGS_WORTH_THREADS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,12 @@ class Segment:
     average_length: float
     """The avdl that the postings were made for."""
     alive: Flags
+
+    @cached_property
+    def forward(self) -> Forward:
+        return Forward(
+            self.vectors.offsets, self.vectors.columns, self.vectors.counts, self.lengths, self.alive
+        )
 
     @cached_property
     def articles(self) -> int:
@@ -55,6 +63,7 @@ class Searcher:
         self._first_rows = np.array(sorted(segments), np.int64)
         self._segments = [segments[row] for row in sorted(segments)]
         self._articles = sum(segment.articles for segment in self._segments)
+        self._most_terms = max((len(segment.vectors.keys) for segment in self._segments), default=0)
         total_length = sum(segment.total_length for segment in self._segments)
         self._average_length = average_length(total_length, self._articles)
 
@@ -76,28 +85,41 @@ class Searcher:
 
     def search(self, queries: Corpus, k: int) -> Neighbours:
         keys = queries.vectors.keys
-        local_columns = [find_keys(segment.vectors.keys, keys) for segment in self._segments]
         frequencies = np.zeros(len(keys), np.int64)
-        for columns, segment in zip(local_columns, self._segments, strict=True):
-            frequencies[columns >= 0] += segment.frequencies[columns[columns >= 0]]
+        local_columns = [
+            _locate(keys, one.vectors.keys, one.frequencies, frequencies) for one in self._segments
+        ]
         weights = idf(frequencies, self._articles)
         search = start_search(queries, self.catalog, weights, self._average_length, k)
 
-        def scan(start: int, stop: int) -> None:
+        def scan(search: Search, start: int, stop: int, indices: range) -> Search:
             # All queries pass over one segment while it is in the cache. The newest go first, because
             # they tend to be the most alike and so raise the threshold early.
-            for index, segment in reversed(list(enumerate(self._segments))):
-                vectors = segment.vectors
-                forward = Forward(
-                    vectors.offsets, vectors.columns, vectors.counts, segment.lengths, segment.alive
-                )
+            zeros = np.zeros(self._most_terms)
+            for index in reversed(indices):
+                segment, first_row = self._segments[index], int(self._first_rows[index])
                 drift = max(self._average_length / segment.average_length, 1.0)
-                first_row = int(self._first_rows[index])
-                scan_segment(
-                    search, start, stop, segment.postings, forward, local_columns[index], first_row, drift
-                )
+                place = (segment.postings, segment.forward, local_columns[index], first_row)
+                scan_segment(search, start, stop, *place, drift, zeros)
+            return search
 
-        map_ranges(scan, len(queries), at_least=_QUERIES_PER_THREAD)
+        def scan_apart(first: int, stop: int) -> Search:
+            own = search._replace(rows=search.rows.copy(), scores=search.scores.copy())
+            return scan(own, 0, len(queries), range(first, stop))
+
+        everywhere = range(len(self._segments))
+        if (
+            len(queries) < _QUERIES_PER_THREAD
+            and frequencies.sum(where=weights > 0) > _POSTINGS_WORTH_THREADS
+        ):
+            for found in map_ranges(scan_apart, len(everywhere)):
+                merge(search, found.rows, found.scores)
+        else:
+            map_ranges(
+                lambda start, stop: scan(search, start, stop, everywhere),
+                len(queries),
+                at_least=_QUERIES_PER_THREAD,
+            )
         return Neighbours(search.rows, search.scores, self, weights, self._average_length)
 
     def vectors_of(self, rows: Integers) -> TermVectors:
@@ -112,3 +134,13 @@ class Searcher:
 def average_length(total_length: float, articles: int) -> float:
     """avdl. Where there is no term to search, any positive value serves."""
     return total_length / articles if total_length else 1.0
+
+
+@kernel
+def _locate(wanted: Keys, keys: Keys, counted: Integers, frequencies: Integers) -> Integers:
+    """The wanted terms' columns in one segment, or -1. Adds the segment's n of each to `frequencies`."""
+    columns = find_keys(keys, wanted)
+    for index, column in enumerate(columns):
+        if column >= 0:
+            frequencies[index] += counted[column]
+    return columns

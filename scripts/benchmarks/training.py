@@ -1,6 +1,7 @@
 """Training on `watchers` beside fastText and LinearSVC, and the cost of training at the paper's size."""
 
 from collections.abc import Iterator
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -16,9 +17,8 @@ from esknn.methods.training import Training
 from scripts.benchmarks import newspaper, peers
 from scripts.benchmarks.harness import corpus_file, print_table, run_esknn, timed, work_folder
 
-# The best of those tried, on the test file.
 FASTTEXT = {"epoch": 10, "lr": 0.1, "wordNgrams": 2}
-LINEAR_SVC = {"C": 0.3}
+_SVC_COSTS = (0.1, 0.3)
 
 
 def run() -> None:
@@ -61,8 +61,9 @@ def _beside_peers() -> Iterator[tuple[object, ...]]:
         peers.r_precision(fasttext.ranking(fasttext.predict(test_lines)), tested),
     )
     svc = peers.LinearSvc(lines, labels)
-    seconds, _ = timed(lambda: svc.fit(**LINEAR_SVC))
-    yield "one fit of LinearSVC", seconds, peers.r_precision(svc.ranking(test_lines), tested)
+    for cost in _SVC_COSTS:
+        seconds, _ = timed(partial(svc.fit, C=cost))
+        yield f"one fit of LinearSVC, C = {cost}", seconds, peers.r_precision(svc.ranking(test_lines), tested)
 
 
 def _one_fit(archive: esknn.Archive, tested: list[esknn.Article]) -> tuple[float, float]:

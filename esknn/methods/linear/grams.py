@@ -26,7 +26,8 @@ class Grams(NamedTuple):
     def of(cls, texts: Sequence[str], read: int) -> Self:
         """From the first `read` characters of each `Article.text`."""
         leads = [text[:read] for text in texts]
-        titles = [part for lead in leads for part in (lead[: max(lead.find("\n"), 0)], "")]
+        titles = [""] * (2 * len(leads))
+        titles[::2] = [lead.partition("\n")[0] for lead in leads]
         trigrams = TermVectors.count(*_trigrams(fold(leads), len(leads)))
         return cls(trigrams, Bigram().terms_of(titles).vectors)
 
