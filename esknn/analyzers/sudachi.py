@@ -17,7 +17,7 @@ from esknn.corpus.terms import from_points, to_points
 # Sudachi takes 49,149 bytes at most, and a character has up to four.
 _MAX_PIECE = 12_000
 # Short texts are joined up to this length, where the lattice still fits the cache.
-_BEST_PIECE = 1_500
+_BEST_PIECE = 500
 _HIRAGANA_WORD = re.compile(r"(?<![^ \n])[ぁ-ゟ][ぁ-ゟー]*(?![^ \n])")
 
 _local = threading.local()

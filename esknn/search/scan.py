@@ -245,7 +245,7 @@ def _rescore(
             length = forward.lengths[found] / search.average_length
             score = similarity(forward.columns[entries], forward.counts[entries], length, weights)
             if score > 0 and score >= scores[-1]:
-                offer(search, query, first_row + found, score)
+                offer(search, query, int(first_row + found), score)
                 limit = max(least, _bound_needed(scores[-1], units, slack))
 
 

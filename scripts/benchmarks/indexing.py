@@ -21,9 +21,12 @@ def run() -> None:
 
 def _beside_sudachi(name: str) -> tuple[object, ...]:
     source = corpus_file(name, "train")
-    ours = _index(source, "extended").seconds
     texts = plain_texts(list(esknn.read(source)))
-    bare, _ = timed(lambda: on_all_cores(sudachi_words, texts))
+    rounds = [
+        (_index(source, "extended").seconds, timed(lambda: on_all_cores(sudachi_words, texts))[0])
+        for _ in range(2)
+    ]
+    ours, bare = map(min, zip(*rounds, strict=True))
     return name, ours, bare, 100 * bare / ours
 
 
