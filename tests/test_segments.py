@@ -1,6 +1,7 @@
 """The embedded store across many segments, which real archives have only from 21,760 articles on."""
 
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,8 @@ def test_search_stays_exact_through_merges_rewrites_and_a_drifting_length(archiv
         with esknn.open("archive") as reopened:
             for opened in (archive, reopened):
                 assert_exact(opened, stored.values(), queries, 7, WHITESPACE)
-                assert opened.info()["articles"] == len(stored)
+                counts = Counter(one.categories[0] for one in stored.values())
+                assert opened.store.summary() == (len(stored), counts)
 
 
 def test_single_additions_leave_few_files(archive):

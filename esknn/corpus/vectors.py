@@ -67,7 +67,11 @@ class TermVectors:
 
     def trimmed(self) -> "TermVectors":
         """Without the columns that no row uses."""
-        return self.over(self.keys[self.frequencies() > 0])
+        if len(self.columns) > len(self.keys) // 8:
+            return self.over(self.keys[self.frequencies() > 0])
+        # A few rows should not cost a pass over the whole vocabulary.
+        used, columns = np.unique(self.columns, return_inverse=True)
+        return TermVectors(self.keys[used], self.offsets, columns.astype(np.int32), self.counts)
 
     def frequencies(self) -> Integers:
         """n: the number of articles that hold each term."""

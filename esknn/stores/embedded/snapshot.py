@@ -48,6 +48,12 @@ class Snapshot:
         self.shelf: Shelf = previous.shelf if previous else Shelf()
         known = {part.entry: part for part in previous.parts} if previous else {}
         self.parts: list[Part] = [known.get(entry) or Part.load(folder, entry) for entry in manifest]
+        self.categories: Counter[str] = previous.categories.copy() if previous else Counter()
+        for entry in known.keys() - set(manifest):
+            self.categories.subtract(known[entry].categories)
+        for part in self.parts:
+            if part.entry not in known:
+                self.categories.update(part.categories)
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -57,8 +63,5 @@ class Snapshot:
 
     @cached_property
     def summary(self) -> Summary:
-        categories: Counter[str] = Counter()
-        for part in self.parts:
-            categories.update(part.categories)
         articles = sum(part.segment.articles for part in self.parts)
-        return Summary(articles, {name: count for name, count in sorted(categories.items()) if count})
+        return Summary(articles, {name: count for name, count in sorted(self.categories.items()) if count})
