@@ -1,5 +1,6 @@
 """The command line: it parses, calls the library and prints. Heavy imports wait until a command runs."""
 
+import atexit
 import errno
 import gc
 import logging
@@ -33,6 +34,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Imports and articles are millions of objects with no cycles, which Python would keep looking over.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        # Nor need it look them over as the process ends.
+        atexit.register(gc.freeze)
         logger = logging.getLogger("esknn")
         logger.handlers, logger.propagate = [MessageHandler()], False
         logger.setLevel(logging.INFO)

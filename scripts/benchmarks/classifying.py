@@ -23,16 +23,17 @@ def _compare(name: str) -> tuple[object, ...]:
     train, test = (list(esknn.read(corpus_file(name, part))) for part in ("train", "test"))
     # Several copies, so that starting the peer's processes does not count against it.
     many = test * 4
+    words = peers.on_all_cores(peers.mecab_words, peers.plain_texts(train))
+    fasttext = peers.FastText(words, Labels.of([article.categories for article in train]))
+    fasttext.fit(**_SETTINGS[name])
+    # Or the garbage collector would look them over in both sides' time.
+    del train, words
     with esknn.open(archive_of(corpus_file(name, "train"), "bigram")) as archive:
         archive.train("linear")
         ours, _ = timed(
             lambda: [one.categories for one in archive.classify(many, method="linear", neighbours=0)], 3
         )
         record = archive.evaluate(test, "linear").to_record()
-    words = peers.on_all_cores(peers.mecab_words, peers.plain_texts(train))
-    fasttext = peers.FastText(words, Labels.of([article.categories for article in train]))
-    fasttext.fit(**_SETTINGS[name])
-    del train, words
     texts = peers.plain_texts(many)
     theirs, predicted = timed(
         lambda: peers.on_all_cores(lambda some: fasttext.predict(peers.mecab_words(some), _TOP), texts), 3
