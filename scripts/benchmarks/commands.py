@@ -14,16 +14,14 @@ from esknn.articles import in_batches
 from scripts.benchmarks import newspaper
 from scripts.benchmarks.harness import archive_of, corpus_file, print_table, run_esknn, timed, work_folder
 
-METHODS = ("knn", "blend", "linear", "nb", "me")
+METHODS = ("knn", "blend", "nb")
 _MANY = 5000
 
 
 def run() -> None:
     folder = newspaper.archive()
     with esknn.open(folder) as archive:
-        if missing := [
-            name for name in ("blend", "linear", "nb", "me") if name not in archive.models.names()
-        ]:
+        if missing := [name for name in ("blend", "nb") if name not in archive.models.names()]:
             archive.train(missing)
     print_table("Start-up: whole process", ("", "s"), _start_up())
     print_table(
@@ -37,7 +35,7 @@ def run() -> None:
         ),
         (_classifying(folder, method) for method in METHODS),
     )
-    print_table(f"Other commands at {newspaper.ARTICLES:,} articles", ("", "s", "peak MB"), _others(folder))
+    print_table(f"Other commands at {newspaper.ARTICLES:,} articles", ("", "s"), _others(folder))
     print_table("Analyzers on livedoor, on one thread", ("analyzer", "MB/s"), _analyzers())
 
 
@@ -91,7 +89,7 @@ def _others(folder: Path) -> Iterator[tuple[object, ...]]:
             "`delete`, one": ("delete", "n5"),
         }
         for name, command in commands.items():
-            yield name, *run_esknn(*command, "--archive", copy)[:2]
+            yield name, run_esknn(*command, "--archive", copy).seconds
 
 
 def _analyzers() -> Iterator[tuple[object, ...]]:
