@@ -14,6 +14,7 @@ from esknn.cli import main
 from esknn.cli.demo import SAMPLE
 from esknn.stores.elastic.index import Index
 from scripts import opensearch
+from scripts.browser import chromium
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -87,6 +88,12 @@ def remove_indices(url):
 def location(request, tmp_path):
     """Where an archive may be created, once for each store."""
     return str(tmp_path / "archive") if request.param == "embedded" else request.getfixturevalue("index_url")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
 
 
 @pytest.fixture

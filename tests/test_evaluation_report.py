@@ -6,16 +6,9 @@ import pytest
 
 import esknn
 from esknn.cli.demo import SAMPLE
-from scripts.browser import chromium
 from tests import genre_texts
 
 MARKUP = '<img src=x onerror="document.title=1">{0}</td>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -9,19 +9,13 @@ from playwright.sync_api import expect
 import esknn
 from esknn import Article
 from esknn.cli.demo import SAMPLE
-from scripts.browser import chromium, press, serving, settle
+from scripts.browser import press, serving, settle
 from tests import foreign
 
 CURLING = Article("q1", "カーリング教室", "リンクでカーリングのストーンとブラシ、スイープのハック")
 CURLING_AGAIN = Article("q2", "カーリング", "カーリングのストーン、ブラシ、スイープ、ハック")
 MARKUP = "<script>document.title='run'</script><img src=x>"
 TOKEN = "0123456789abcdef"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
